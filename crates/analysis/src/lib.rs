@@ -1,0 +1,1 @@
+//! Findings, miss-ratio curves and comparisons of cache results.

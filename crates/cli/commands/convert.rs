@@ -1,0 +1,10 @@
+//! `cachesim convert`.
+
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<ExitCode> {
+    anyhow::bail!("not built yet")
+}

@@ -1,0 +1,9 @@
+//! End-to-end tests of the `cachesim` binary.
+
+mod capture;
+mod explain;
+mod formats;
+mod kernel;
+mod reuse;
+mod support;
+mod sweep;

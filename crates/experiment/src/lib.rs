@@ -1,0 +1,1 @@
+//! Finds suites and replays them.

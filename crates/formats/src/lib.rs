@@ -1,0 +1,1 @@
+//! Readers for .trc, Accel-Sim and NVBit traces.

@@ -1,0 +1,1 @@
+//! Turns optimised LLVM IR into OpenCL C that records its memory accesses.

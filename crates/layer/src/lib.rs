@@ -1,0 +1,1 @@
+//! The OpenCL layer that describes and times a program's launches.

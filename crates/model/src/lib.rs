@@ -1,0 +1,1 @@
+//! GPU configurations and the cache hierarchy model.

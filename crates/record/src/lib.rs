@@ -1,0 +1,1 @@
+//! Traces one OpenCL launch by two instrumented runs.

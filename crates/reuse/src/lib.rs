@@ -1,0 +1,1 @@
+//! The reuse-distance cache model of Nugteren et al.

@@ -1,0 +1,1 @@
+//! Resumable parameter sweeps, on one machine or Slurm.

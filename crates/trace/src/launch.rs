@@ -1,0 +1,161 @@
+//! A launch, and the walk over its blocks.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::block::Segment;
+use crate::store::{Chunk, Store};
+use crate::{Block, Error, LaunchInfo, MAX_ACCESS_BYTES, MAX_BLOCK_THREADS, Result, Site};
+
+/// One kernel launch. Its instructions stay encoded, and on disk where they are many, so a launch
+/// is small whatever its length. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    info: Arc<LaunchInfo>,
+    pub(crate) body: Arc<Body>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Body {
+    pub sites: Arc<[Site]>,
+    pub block_threads: u32,
+    pub store: Arc<Store>,
+    /// The `.gct` file that the store is, whose chunks carry checksums.
+    pub path: Option<Arc<PathBuf>>,
+    pub layout: Layout,
+}
+
+/// A launch's chunks.
+#[derive(Debug, Default)]
+pub(crate) struct Layout {
+    /// Runs of whole blocks, each with its number of blocks.
+    pub segments: Vec<(Chunk, u32)>,
+    /// Parts of those warps that are too long to lie within a segment.
+    pub pieces: Vec<Chunk>,
+}
+
+impl Body {
+    pub fn read(&self, chunk: Chunk, out: &mut Vec<u8>) -> Result<()> {
+        self.store.read(chunk, self.path.is_some(), out).map_err(|error| self.locate(error))
+    }
+
+    pub fn read_piece(&self, piece: u32, out: &mut Vec<u8>) -> Result<()> {
+        match self.layout.pieces.get(piece as usize) {
+            Some(&chunk) => self.read(chunk, out),
+            None => Err(self.locate(Error::damaged("a warp names a piece that is not there"))),
+        }
+    }
+
+    #[cold]
+    pub fn locate(&self, error: Error) -> Error {
+        match &self.path {
+            Some(path) => error.in_file(path),
+            None => error,
+        }
+    }
+}
+
+impl Launch {
+    pub(crate) fn new(
+        mut info: LaunchInfo,
+        sites: Arc<[Site]>,
+        store: Arc<Store>,
+        path: Option<Arc<PathBuf>>,
+        layout: Layout,
+    ) -> Result<Self> {
+        let block_threads = info.block.count();
+        if !(1..=MAX_BLOCK_THREADS).contains(&block_threads) {
+            return Err(Error::new(format_args!(
+                "a block of {} must have from 1 to {MAX_BLOCK_THREADS} threads",
+                info.block
+            )));
+        }
+        let is_absurd = |site: &&Site| {
+            site.bytes > MAX_ACCESS_BYTES || (site.bytes == 0 && site.kind.touches_memory())
+        };
+        if let Some(site) = sites.iter().find(is_absurd) {
+            return Err(Error::new(format_args!(
+                "an access of {} bytes is outside the range from 1 to {MAX_ACCESS_BYTES}",
+                site.bytes
+            )));
+        }
+        if info.threads == 0 {
+            info.threads = info.grid.count().saturating_mul(block_threads);
+        }
+        let body = Body { sites, block_threads: block_threads as u32, store, path, layout };
+        Ok(Self { info: Arc::new(info), body: Arc::new(body) })
+    }
+
+    /// Everything about it but the accesses.
+    pub fn info(&self) -> &LaunchInfo {
+        &self.info
+    }
+
+    /// Lets the description be amended. The block size that the warps were formed for stays.
+    pub fn info_mut(&mut self) -> &mut LaunchInfo {
+        Arc::make_mut(&mut self.info)
+    }
+
+    /// Its static instructions, which [`crate::Instruction::site`] indexes.
+    pub fn sites(&self) -> &Arc<[Site]> {
+        &self.body.sites
+    }
+
+    /// Threads in a block.
+    pub fn block_threads(&self) -> u32 {
+        self.body.block_threads
+    }
+
+    /// Warps in a block, at `warp_size` lanes each.
+    pub fn warps_per_block(&self, warp_size: u32) -> u32 {
+        self.block_threads().div_ceil(warp_size)
+    }
+
+    /// How many blocks [`blocks`](Self::blocks) gives. Some formats leave out those with no accesses.
+    pub fn block_count(&self) -> u64 {
+        self.body.layout.segments.iter().map(|&(_, blocks)| u64::from(blocks)).sum()
+    }
+
+    /// The size of its encoded instructions, uncompressed: a measure of the work to replay it.
+    pub fn encoded_bytes(&self) -> u64 {
+        let Layout { segments, pieces } = &self.body.layout;
+        segments
+            .iter()
+            .map(|(chunk, _)| chunk)
+            .chain(pieces)
+            .map(|chunk| u64::from(chunk.bytes))
+            .sum()
+    }
+
+    /// Its blocks in grid order. Each is a cheap handle, decoded on first use by any thread.
+    pub fn blocks(&self) -> Blocks {
+        Blocks { body: self.body.clone(), next_segment: 0, segment: None, ordinal: 0 }
+    }
+}
+
+/// The blocks of a launch, in grid order.
+#[derive(Clone, Debug)]
+pub struct Blocks {
+    body: Arc<Body>,
+    next_segment: usize,
+    segment: Option<Arc<Segment>>,
+    ordinal: u32,
+}
+
+impl Iterator for Blocks {
+    type Item = Block;
+
+    fn next(&mut self) -> Option<Block> {
+        loop {
+            if let Some(segment) =
+                self.segment.as_ref().filter(|segment| self.ordinal < segment.blocks)
+            {
+                self.ordinal += 1;
+                return Some(Block { segment: segment.clone(), ordinal: self.ordinal - 1 });
+            }
+            let &(chunk, blocks) = self.body.layout.segments.get(self.next_segment)?;
+            self.segment = Some(Arc::new(Segment::new(self.body.clone(), chunk, blocks)));
+            (self.next_segment, self.ordinal) = (self.next_segment + 1, 0);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Hashing and seeded random numbers (SplitMix64), written out so that results never change with a
+//! library's version.
+
+const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+
+#[inline(always)]
+pub(crate) fn mix(value: u64) -> u64 {
+    let value = (value ^ value >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let value = (value ^ value >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    value ^ value >> 31
+}
+
+/// Maps a well-mixed value evenly onto `0..limit`.
+#[inline(always)]
+pub(crate) fn scale(mixed: u64, limit: u64) -> u64 {
+    ((u128::from(mixed) * u128::from(limit)) >> 64) as u64
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Random(u64);
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(mix(seed))
+    }
+
+    #[inline(always)]
+    pub fn below(&mut self, limit: u64) -> u64 {
+        self.0 = self.0.wrapping_add(GOLDEN_RATIO);
+        scale(mix(self.0), limit)
+    }
+}

@@ -1,0 +1,108 @@
+//! Accel-Sim's command list (`kernelslist.g`): kernel files and host copies in program order.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cachesim_trace::{Buffer, Error, HostCopy, Result, Trace};
+use rayon::prelude::*;
+
+use crate::accelsim;
+use crate::folder::join;
+use crate::source::{COMPRESSED, Source, extension};
+use crate::text::{Fields, Lines, quoted};
+
+enum Command {
+    Copy(HostCopy),
+    Allocation(HostCopy),
+    Kernel(PathBuf),
+    /// One that leaves the caches as they are.
+    Irrelevant,
+    Unknown,
+}
+
+/// Whether a first line is that of a command list.
+pub fn is_command(line: &[u8]) -> bool {
+    match parse(line) {
+        Ok(Command::Kernel(path)) => is_kernel_file(&path) && !line.contains(&b' '),
+        Ok(Command::Unknown) => false,
+        _ => true,
+    }
+}
+
+pub fn open(source: &Source) -> Result<Trace> {
+    let folder = source.path.parent().unwrap_or(Path::new(""));
+    let (mut kernels, mut copies, mut ranges, mut caveat) = (Vec::new(), Vec::new(), Vec::new(), None);
+    let mut lines = Lines::new(source)?;
+    while lines.advance_past_comments()? {
+        match lines.parse(parse)? {
+            Command::Copy(copy) => {
+                copies.push(copy);
+                ranges.push(copy);
+            }
+            Command::Allocation(range) => ranges.push(range),
+            Command::Kernel(name) => kernels.push((folder.join(name), std::mem::take(&mut copies))),
+            Command::Irrelevant => {}
+            Command::Unknown => {
+                let first = quoted(lines.line());
+                caveat.get_or_insert(format!("Unknown commands, such as {first}, were skipped."));
+            }
+        }
+    }
+    if kernels.is_empty() {
+        return Err(Error::new("the command list names no kernel file"));
+    }
+    let buffers = buffers(ranges);
+    let opened = kernels.into_par_iter().map(|(path, copies)| {
+        let path = as_stored(path);
+        let trace = Source::new(&path).and_then(|file| accelsim::open(file, copies, buffers.clone()));
+        (path, trace)
+    });
+    let mut trace = join(opened.collect());
+    Arc::make_mut(&mut trace.run).caveats.extend(caveat);
+    Ok(trace)
+}
+
+fn parse(line: &[u8]) -> Result<Command> {
+    let mut fields = line.split(|&byte| byte == b',').map(Fields);
+    let name = fields.next().map(|name| name.0.trim_ascii().to_ascii_lowercase()).unwrap_or_default();
+    let mut range = || -> Result<_> {
+        let mut next = || fields.next().unwrap_or(Fields(&[]));
+        let (base, bytes): (u64, _) = (next().hexadecimal("address")?, next().decimal("byte count")?);
+        base.checked_add(bytes).ok_or_else(|| Error::new("the range ends past the last address"))?;
+        Ok(HostCopy { base, bytes })
+    };
+    let path = PathBuf::from(&*String::from_utf8_lossy(line));
+    Ok(match &name[..] {
+        b"memcpyhtod" => Command::Copy(range()?),
+        b"cudamalloc" => Command::Allocation(range()?),
+        b"memcpydtoh" | b"cudafree" => Command::Irrelevant,
+        _ if name.starts_with(b"kernel") || is_kernel_file(&path) => Command::Kernel(path),
+        _ => Command::Unknown,
+    })
+}
+
+pub fn is_kernel_file(path: &Path) -> bool {
+    matches!(&*extension(path), "trace" | "traceg" | "tracez")
+}
+
+/// People compress and unpack kernel files without editing the list.
+fn as_stored(listed: PathBuf) -> PathBuf {
+    let plain = listed.with_file_name(crate::source::plain_name(&listed));
+    let compressed = COMPRESSED.map(|ending| plain.with_added_extension(ending));
+    [listed.clone(), plain].into_iter().chain(compressed).find(|path| path.exists()).unwrap_or(listed)
+}
+
+/// The trace names no arrays, so each stretch that the host allocated or wrote stands for one.
+fn buffers(mut ranges: Vec<HostCopy>) -> Arc<[Buffer]> {
+    ranges.sort_unstable_by_key(|range| range.base);
+    let mut buffers: Vec<Buffer> = Vec::new();
+    for HostCopy { base, bytes } in ranges.into_iter().filter(|range| range.bytes > 0) {
+        match buffers.last_mut() {
+            Some(last) if base < last.base + last.bytes => {
+                last.bytes = last.bytes.max(base + bytes - last.base);
+            }
+            _ => buffers.push(Buffer { name: format!("{base:#x}"), base, bytes }),
+        }
+    }
+    buffers.into()
+}

@@ -99,7 +99,8 @@ impl Assembler {
         if let Some(block) = self.block.take() {
             self.builder.push_block(block, &mut self.warps)?;
             self.blocks += 1;
-            self.warps_before += self.lengths.iter().rposition(|&n| n != 0).map_or(0, |w| w + 1) as u64;
+            self.warps_before +=
+                self.lengths.iter().rposition(|&n| n != 0).map_or(0, |w| w + 1) as u64;
             self.lengths.fill(0);
         }
         Ok(())
@@ -187,9 +188,11 @@ pub fn block_index(grid: Dimensions, [x, y, z]: [u32; 3]) -> Result<u64> {
 }
 
 pub fn checked_size(bytes: u64) -> Result<u32> {
-    u32::try_from(bytes).ok().filter(|bytes| (1..=MAX_ACCESS_BYTES).contains(bytes)).ok_or_else(|| {
-        Error::new(format_args!(
-            "an access size of {bytes} bytes is outside the range from 1 to {MAX_ACCESS_BYTES}"
-        ))
-    })
+    u32::try_from(bytes).ok().filter(|bytes| (1..=MAX_ACCESS_BYTES).contains(bytes)).ok_or_else(
+        || {
+            Error::new(format_args!(
+                "an access size of {bytes} bytes is outside the range from 1 to {MAX_ACCESS_BYTES}"
+            ))
+        },
+    )
 }

@@ -31,7 +31,8 @@ pub fn is_command(line: &[u8]) -> bool {
 
 pub fn open(source: &Source) -> Result<Trace> {
     let folder = source.path.parent().unwrap_or(Path::new(""));
-    let (mut kernels, mut copies, mut ranges, mut caveat) = (Vec::new(), Vec::new(), Vec::new(), None);
+    let (mut kernels, mut copies, mut ranges, mut caveat) =
+        (Vec::new(), Vec::new(), Vec::new(), None);
     let mut lines = Lines::new(source)?;
     while lines.advance_past_comments()? {
         match lines.parse(parse)? {
@@ -54,7 +55,8 @@ pub fn open(source: &Source) -> Result<Trace> {
     let buffers = buffers(ranges);
     let opened = kernels.into_par_iter().map(|(path, copies)| {
         let path = as_stored(path);
-        let trace = Source::new(&path).and_then(|file| accelsim::open(file, copies, buffers.clone()));
+        let trace =
+            Source::new(&path).and_then(|file| accelsim::open(file, copies, buffers.clone()));
         (path, trace)
     });
     let mut trace = join(opened.collect());
@@ -64,11 +66,14 @@ pub fn open(source: &Source) -> Result<Trace> {
 
 fn parse(line: &[u8]) -> Result<Command> {
     let mut fields = line.split(|&byte| byte == b',').map(Fields);
-    let name = fields.next().map(|name| name.0.trim_ascii().to_ascii_lowercase()).unwrap_or_default();
+    let name =
+        fields.next().map(|name| name.0.trim_ascii().to_ascii_lowercase()).unwrap_or_default();
     let mut range = || -> Result<_> {
         let mut next = || fields.next().unwrap_or(Fields(&[]));
-        let (base, bytes): (u64, _) = (next().hexadecimal("address")?, next().decimal("byte count")?);
-        base.checked_add(bytes).ok_or_else(|| Error::new("the range ends past the last address"))?;
+        let (base, bytes): (u64, _) =
+            (next().hexadecimal("address")?, next().decimal("byte count")?);
+        base.checked_add(bytes)
+            .ok_or_else(|| Error::new("the range ends past the last address"))?;
         Ok(HostCopy { base, bytes })
     };
     let path = PathBuf::from(&*String::from_utf8_lossy(line));
@@ -89,7 +94,11 @@ pub fn is_kernel_file(path: &Path) -> bool {
 fn as_stored(listed: PathBuf) -> PathBuf {
     let plain = listed.with_file_name(crate::source::plain_name(&listed));
     let compressed = COMPRESSED.map(|ending| plain.with_added_extension(ending));
-    [listed.clone(), plain].into_iter().chain(compressed).find(|path| path.exists()).unwrap_or(listed)
+    [listed.clone(), plain]
+        .into_iter()
+        .chain(compressed)
+        .find(|path| path.exists())
+        .unwrap_or(listed)
 }
 
 /// The trace names no arrays, so each stretch that the host allocated or wrote stands for one.

@@ -22,7 +22,8 @@ pub fn trace_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
     let mut paths: Vec<PathBuf> = entries.map_err(|error| unreadable(error).in_file(folder))?;
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let is_left_over = |name: String| name.starts_with('.') || name.ends_with(".partial") || name.ends_with('~');
+    let is_left_over =
+        |name: String| name.starts_with('.') || name.ends_with(".partial") || name.ends_with('~');
     paths.retain(|path| !is_left_over(name(path)) && (path.is_file() || !path.exists()));
     paths.sort_by(|a, b| natord::compare(&name(a), &name(b)).then_with(|| a.cmp(b)));
 

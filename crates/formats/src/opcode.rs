@@ -44,7 +44,11 @@ pub struct Opcode {
 
 impl Opcode {
     pub fn new(text: &[u8]) -> Self {
-        use {Kind::*, Operation::*, Window::*};
+        use {
+            Kind::{Atomic, Load, Store},
+            Operation::*,
+            Window::*,
+        };
         let text = text[..text.len().min(128)].to_ascii_uppercase().escape_ascii().to_string();
         let mut parts = text.split('.');
         let mnemonic = parts.next().unwrap_or_default();
@@ -110,13 +114,20 @@ impl Skipped {
     #[cold]
     pub fn count(&mut self, opcode: &Opcode) {
         let is_named = self.0.len() < Self::MOST_NAMED || self.0.contains_key(&opcode.mnemonic);
-        *self.0.entry(if is_named { opcode.mnemonic.clone() } else { "others".into() }).or_default() += 1;
+        *self
+            .0
+            .entry(if is_named { opcode.mnemonic.clone() } else { "others".into() })
+            .or_default() += 1;
     }
 
     pub fn caveat(&self) -> Option<String> {
-        let counts: Vec<_> = self.0.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+        let counts: Vec<_> =
+            self.0.iter().map(|(name, count)| format!("{name} ({count})")).collect();
         (!counts.is_empty()).then(|| {
-            format!("Unknown or unmodelled memory instructions were left out: {}.", counts.join(", "))
+            format!(
+                "Unknown or unmodelled memory instructions were left out: {}.",
+                counts.join(", ")
+            )
         })
     }
 }

@@ -1,6 +1,6 @@
 //! A kernel file's header, and the layout of the lines after it.
 
-use cachesim_trace::{Error, LaunchInfo, Origin, Result};
+use cachesim_trace::{Error, LaunchInfo, Result};
 
 use super::scanner::setting;
 use super::tracez;
@@ -51,7 +51,7 @@ pub fn is_header(line: &[u8]) -> bool {
 impl Header {
     pub fn read(source: &Source) -> Result<Self> {
         let mut header = Self::default();
-        (header.info.kernel, header.info.origin) = (stem(&source.path), Origin::AccelSim);
+        header.info.kernel = stem(&source.path);
         let mut lines = Lines::new(source)?;
         let mut start = 0;
         while lines.advance()? {
@@ -77,7 +77,9 @@ impl Header {
         if let Body::Tracez(_) = header.body {
             lines = header.lines(source)?;
         }
-        while lines.line().first().is_none_or(|&first| first == b'#') || lines.line().contains(&b'=') {
+        while lines.line().first().is_none_or(|&first| first == b'#')
+            || lines.line().contains(&b'=')
+        {
             if !lines.advance()? {
                 return Ok(header);
             }
@@ -106,14 +108,18 @@ impl Header {
         let mut fields = Fields(value);
         match &*key {
             "kernel name" => self.info.kernel = text(),
-            "grid dim" => (self.info.grid, self.has_grid) = (checked_grid(fields.triple(&key)?)?, true),
+            "grid dim" => {
+                (self.info.grid, self.has_grid) = (checked_grid(fields.triple(&key)?)?, true)
+            }
             "block dim" => {
                 (self.info.block, self.has_block) = (checked_block(fields.triple(&key)?)?, true);
             }
             "shmem" => self.info.shared_bytes = fields.decimal::<u32>(&key)?.into(),
             "nregs" => self.info.registers = Some(fields.decimal(&key)?),
             // Some versions print the stream's handle as a signed number.
-            "cuda stream id" if value.starts_with(b"-") => self.info.queue = fields.signed(&key)? as u64,
+            "cuda stream id" if value.starts_with(b"-") => {
+                self.info.queue = fields.signed(&key)? as u64
+            }
             "cuda stream id" => self.info.queue = fields.number(&key)?,
             "shmem base_addr" => self.shared_base = fields.hexadecimal(&key)?,
             "local mem base_addr" => self.local_base = fields.hexadecimal(&key)?,
@@ -135,7 +141,8 @@ impl Header {
                 && name[0].is_ascii_alphabetic()
         };
         self.layout.names_warp = self.body == Body::Raw;
-        let needed = 4 * usize::from(self.layout.names_warp) + usize::from(self.layout.has_source_line);
+        let needed =
+            4 * usize::from(self.layout.names_warp) + usize::from(self.layout.has_source_line);
         let before_pc = words.take(24).collect::<Vec<_>>().windows(4).position(is_mask);
         self.layout.unused = before_pc.unwrap_or(needed).checked_sub(needed).ok_or_else(|| {
             Error::new(if self.layout.names_warp {

@@ -92,9 +92,15 @@ impl<'a> Loader<'a> {
 
     fn read(&mut self, source: &Source) -> Result<()> {
         let layout = self.header.layout;
-        scan(self.header.lines(source)?, || LineScanner::new(layout), |s, line| self.take(s, line))?;
+        scan(
+            self.header.lines(source)?,
+            || LineScanner::new(layout),
+            |s, line| self.take(s, line),
+        )?;
         if let Some(line) = self.block_line {
-            return Err(Error::new("the file is truncated: this block has no `#END_TB`").at_line(line));
+            return Err(
+                Error::new("the file is truncated: this block has no `#END_TB`").at_line(line)
+            );
         }
         let mut running: Vec<_> = self.running.drain().collect();
         running.sort_unstable_by_key(|&(key, _)| key);
@@ -120,7 +126,9 @@ impl<'a> Loader<'a> {
             let is_raw = self.header.layout.names_warp;
             let warp = match (&mut self.warp, &mut self.remaining) {
                 _ if is_raw => self.running.get_mut(&key).expect("a place comes first"),
-                (_, Some(0)) => Err(at_line(Error::new("the warp has more lines than its `insts`")))?,
+                (_, Some(0)) => {
+                    Err(at_line(Error::new("the warp has more lines than its `insts`")))?
+                }
                 (Some(warp), remaining) => {
                     *remaining = remaining.map(|remaining| remaining - 1);
                     warp
@@ -157,7 +165,9 @@ impl<'a> Loader<'a> {
                 return refuse("the block before this one has no `#END_TB`");
             }
             Event::BeginBlock => self.block_line = Some(line),
-            _ if self.block_line.is_none() => return refuse("no `#BEGIN_TB` comes before the line"),
+            _ if self.block_line.is_none() => {
+                return refuse("no `#BEGIN_TB` comes before the line");
+            }
             Event::Block(block) => self.block = Some(block_index(self.header.info.grid, block)?),
             Event::Warp(warp) => {
                 let Some(block) = self.block else {
@@ -206,7 +216,9 @@ impl<'a> Loader<'a> {
         // Every block executes something, if only its exit.
         let (found, all) = (assembler.blocks, info.grid.count());
         if found < all {
-            let caveat = format!("The file has {found} of the grid's {all} blocks: it is a sample, or cut short.");
+            let caveat = format!(
+                "The file has {found} of the grid's {all} blocks: it is a sample, or cut short."
+            );
             info.caveats.push(caveat);
         }
         let sites = self.translator.finish(&mut info.caveats);

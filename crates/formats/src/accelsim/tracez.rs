@@ -113,7 +113,8 @@ impl Read for Expander {
             if let Some(position) = self.frame_position {
                 let status = self.decoder.run_on_buffers(&self.frame[position..], buffer)?;
                 written = status.bytes_written;
-                self.frame_position = (status.remaining > 0).then_some(position + status.bytes_read);
+                self.frame_position =
+                    (status.remaining > 0).then_some(position + status.bytes_read);
                 if status.remaining == 0 {
                     self.markers = io::Cursor::new(b"\n".into());
                 } else if status.bytes_read + written == 0 {
@@ -139,7 +140,8 @@ fn words<const N: usize>(reader: &mut impl Read) -> io::Result<[u32; N]> {
 fn read_part(reader: &mut impl Read, length: u32, buffer: &mut Vec<u8>) -> io::Result<()> {
     buffer.clear();
     buffer.reserve(length.min(1 << 20) as usize);
-    if length > MAX_PART_BYTES || reader.take(length.into()).read_to_end(buffer)? != length as usize {
+    if length > MAX_PART_BYTES || reader.take(length.into()).read_to_end(buffer)? != length as usize
+    {
         return Err(damaged("a frame or the dictionary has an impossible length"));
     }
     Ok(())

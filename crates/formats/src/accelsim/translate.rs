@@ -71,7 +71,13 @@ impl Translator {
         if let Some(held) = &warp.held {
             if (operation, decoded.pc, mask) == (Operation::AsyncCopy, held.0.pc, held.1) {
                 warp.held = None;
-                return self.access(warp, decoded, (Kind::Load, Space::Global), (mask, addresses), emit);
+                return self.access(
+                    warp,
+                    decoded,
+                    (Kind::Load, Space::Global),
+                    (mask, addresses),
+                    emit,
+                );
             }
             self.end_warp(warp, emit)?;
         }
@@ -130,7 +136,8 @@ impl Translator {
         let mut sites = self.table.sites;
         for (site, Timing { executions, waits, others }) in sites.iter_mut().zip(self.timings) {
             site.blocking = 2 * waits >= executions;
-            site.instructions = ((others + executions / 2) / executions).min(u32::MAX.into()) as u32;
+            site.instructions =
+                ((others + executions / 2) / executions).min(u32::MAX.into()) as u32;
         }
         sites
     }

@@ -1,6 +1,6 @@
 //! The lines of a `mem_trace` log, among whatever else the program printed.
 
-use cachesim_trace::{Error, LaunchInfo, Origin, Result};
+use cachesim_trace::{Error, LaunchInfo, Result};
 use memchr::memmem;
 
 use crate::assemble::{checked_block, checked_grid};
@@ -11,7 +11,11 @@ const MARK: &[u8] = b"MEMTRACE:";
 
 pub enum Line {
     /// NVBit 1.4 gives no ids.
-    Launch { context: u64, id: Option<u64>, info: Box<LaunchInfo> },
+    Launch {
+        context: u64,
+        id: Option<u64>,
+        info: Box<LaunchInfo>,
+    },
     Access(Access),
 }
 
@@ -64,7 +68,11 @@ fn parse(line: &[u8]) -> Result<Option<Line>> {
     };
     if is_access {
         access(line).map(|access| Some(Line::Access(access)))
-    } else if if is_marked { has("- LAUNCH -") } else { line.starts_with(b"Kernel") && has("- grid size") } {
+    } else if if is_marked {
+        has("- LAUNCH -")
+    } else {
+        line.starts_with(b"Kernel") && has("- grid size")
+    } {
         launch(line).map(Some)
     } else {
         Ok(None)
@@ -110,9 +118,9 @@ fn launch(line: &[u8]) -> Result<Line> {
             in_name = true;
         }
     }
-    (info.grid, info.block) =
-        grid.zip(block).ok_or_else(|| Error::new("the launch line lacks its grid or block size"))?;
-    info.origin = Origin::MemTrace;
+    (info.grid, info.block) = grid
+        .zip(block)
+        .ok_or_else(|| Error::new("the launch line lacks its grid or block size"))?;
     Ok(Line::Launch { context, id, info: Box::new(info) })
 }
 

@@ -1,6 +1,6 @@
 //! Sorts a log's accesses into launches, blocks and warps.
 
-use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Origin, Result, Space};
+use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Result, Space};
 use hashbrown::{HashMap, HashSet};
 
 use super::line::{Access, Line};
@@ -60,7 +60,9 @@ impl Log {
 
     fn add_launch(&mut self) -> Result<usize> {
         if self.launches.len() == MAX_LAUNCHES {
-            return Err(Error::new(format_args!("the log is past the limit of {MAX_LAUNCHES} launches")));
+            return Err(Error::new(format_args!(
+                "the log is past the limit of {MAX_LAUNCHES} launches"
+            )));
         }
         self.launches.push(Gathered::default());
         Ok(self.launches.len() - 1)
@@ -91,7 +93,8 @@ impl Log {
         if let Some(info) = &launch.info {
             block_index(info.grid, access.block)?;
         }
-        launch.extents = [0, 1, 2].map(|axis| launch.extents[axis].max(access.block[axis].saturating_add(1)));
+        launch.extents =
+            [0, 1, 2].map(|axis| launch.extents[axis].max(access.block[axis].saturating_add(1)));
         launch.has_lines = true;
         let key = Place { launch: index, block: access.block, slot: access.slot }.key()?;
 
@@ -185,7 +188,9 @@ impl Building {
 
     fn push(&mut self, place: Place, row: Row) -> Result<()> {
         let warp = match self.latest {
-            Some((latest, warp)) if latest.block == place.block => warp + u32::from(latest != place),
+            Some((latest, warp)) if latest.block == place.block => {
+                warp + u32::from(latest != place)
+            }
             _ => 0,
         };
         (self.latest, self.most_warps) = (Some((place, warp)), self.most_warps.max(warp + 1));
@@ -194,20 +199,31 @@ impl Building {
     }
 
     fn finish(self) -> Result<Launch> {
-        let Gathered { info: announced, table, skipped, has_lines, has_generic, has_addresses, .. } =
-            self.gathered;
+        let Gathered {
+            info: announced, table, skipped, has_lines, has_generic, has_addresses, ..
+        } = self.gathered;
         let is_announced = announced.is_some();
         let mut info = announced.map(|info| *info).unwrap_or_default();
-        let mut caveat = |applies: bool, text: &str| info.caveats.extend(applies.then(|| text.into()));
+        let mut caveat =
+            |applies: bool, text: &str| info.caveats.extend(applies.then(|| text.into()));
         let outgrows_block = u64::from(self.most_warps) > info.block.count().div_ceil(32);
-        caveat(!is_announced, "The launch line is missing, so the grid and block are inferred from the accesses.");
-        caveat(is_announced && outgrows_block, "A block used more warp slots than it has warps, so it was widened.");
+        caveat(
+            !is_announced,
+            "The launch line is missing, so the grid and block are inferred from the accesses.",
+        );
+        caveat(
+            is_announced && outgrows_block,
+            "A block used more warp slots than it has warps, so it was widened.",
+        );
         caveat(!has_lines, "The log has no accesses for this launch.");
-        caveat(has_generic, "The log does not say where shared memory lies, so generic addresses count as global.");
+        caveat(
+            has_generic,
+            "The log does not say where shared memory lies, so generic addresses count as global.",
+        );
         caveat(has_addresses == Some(false), ALL_ZERO);
         info.caveats.extend(skipped.caveat());
         if !is_announced {
-            (info.kernel, info.origin, info.grid) = ("unnamed".into(), Origin::MemTrace, self.grid);
+            (info.kernel, info.grid) = ("unnamed".into(), self.grid);
         }
         if !is_announced || outgrows_block {
             info.block = checked_block([32 * self.most_warps, 1, 1])?;

@@ -9,8 +9,8 @@ use cachesim_trace::{Error, LaunchHandle, Origin, Result, Run, Trace};
 
 use crate::source::Source;
 use crate::text::{Lines, scan};
-pub use line::is_line;
 use line::LogScanner;
+pub use line::is_line;
 use log::Log;
 
 pub fn open(source: &Source) -> Result<Trace> {
@@ -21,7 +21,9 @@ pub fn open(source: &Source) -> Result<Trace> {
         })
     })?;
     if log.is_empty() {
-        return Err(Error::new("the log has launch lines, but no access lines in mem_trace's form"));
+        return Err(Error::new(
+            "the log has launch lines, but no access lines in mem_trace's form",
+        ));
     }
     let handle = |launch| {
         let mut handle = LaunchHandle::from(launch);

@@ -115,6 +115,7 @@ impl<'a> LineUp<'a> {
     #[inline]
     fn emit(&mut self, row: Row) -> Result<()> {
         let is_masked = self.sites[row.site as usize].is_masked();
-        self.assembler.push_at(self.step, if is_masked { Row { addresses: &[], ..row } } else { row })
+        self.assembler
+            .push_at(self.step, if is_masked { Row { addresses: &[], ..row } } else { row })
     }
 }

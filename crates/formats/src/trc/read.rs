@@ -5,10 +5,10 @@ use std::sync::Arc;
 use cachesim_trace::{Dimensions, Error, Launch, LaunchInfo, Origin, Result, Run, Trace};
 use hashbrown::HashMap;
 
+use super::Dialect;
 use super::line_up::LineUp;
 use super::record::{self, SiteKey};
 use super::scanner::{RecordScanner, Stretch};
-use super::Dialect;
 use crate::assemble::{ALL_ZERO, check_sites, checked_block};
 use crate::regroup::{Regrouper, Row};
 use crate::source::{Source, stem};
@@ -36,7 +36,9 @@ pub fn is_header(lines: &mut Lines) -> Result<bool> {
         return Ok(true);
     }
     let is_record = |line| Dialect::of(line).and_then(|of| record::parse(line, of)).is_ok();
-    Ok(block_size(lines.line()).is_ok() && lines.advance_past_comments()? && is_record(lines.line()))
+    Ok(block_size(lines.line()).is_ok()
+        && lines.advance_past_comments()?
+        && is_record(lines.line()))
 }
 
 pub fn open(source: Source) -> Result<Trace> {
@@ -65,7 +67,8 @@ fn block_size(line: &[u8]) -> Result<Dimensions> {
     let word_end = word_end.filter(|_| line[0].is_ascii_alphabetic()).ok_or_else(missing)?;
     let is_usual = line[..word_end].eq_ignore_ascii_case(b"blocksize");
     let mut fields = Fields(&line[word_end + 1..]);
-    let mut extent = || fields.decimal("block size").map_err(|e| if is_usual { e } else { missing() });
+    let mut extent =
+        || fields.decimal("block size").map_err(|e| if is_usual { e } else { missing() });
     let extents = [extent()?, extent()?, extent()?];
     if is_comment(fields.rest()) { checked_block(extents) } else { Err(missing()) }
 }
@@ -98,7 +101,7 @@ fn load(source: &Source, header: Header) -> Result<Launch> {
     line_up.end_warp()?;
 
     let mut info = LaunchInfo::default();
-    (info.kernel, info.origin, info.block) = (stem(&source.path), header.origin(), header.block);
+    (info.kernel, info.block) = (stem(&source.path), header.block);
     info.grid = Dimensions([records.threads.div_ceil(block_threads), 1, 1]);
     info.threads = records.threads.into();
     if sorted.is_empty() {

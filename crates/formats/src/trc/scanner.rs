@@ -54,7 +54,8 @@ impl Open {
             self.close(stretches);
             let in_block = thread % block_threads;
             self.stretch.first_thread = thread - in_block % 32;
-            self.end_thread = (self.stretch.first_thread + 32).min(thread - in_block + block_threads);
+            self.end_thread =
+                (self.stretch.first_thread + 32).min(thread - in_block + block_threads);
         }
         self.stretch.mask |= 1 << (thread - self.stretch.first_thread);
         self.next_thread = thread + 1;

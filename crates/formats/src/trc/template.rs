@@ -49,7 +49,8 @@ impl Template {
             pattern[place.clone()].fill(b'0');
             slack[place].fill(9);
         }
-        let is_decimal = |place| line[place as std::ops::Range<usize>].iter().all(u8::is_ascii_digit);
+        let is_decimal =
+            |place| line[place as std::ops::Range<usize>].iter().all(u8::is_ascii_digit);
         let middle = address.end - address.len().min(8);
         record.places.clone().into_iter().all(is_decimal).then(|| Self {
             pattern,

@@ -19,7 +19,8 @@ pub fn write(launch: &Launch, dialect: Dialect, out: &mut impl Write) -> Result<
     if launch.info().shared_bytes != 0 || launch.info().registers.is_some() {
         losses.insert("shared memory and register use");
     }
-    let layouts: Vec<_> = launch.sites().iter().zip(0..).map(|(s, n)| layout(s, n, dialect)).collect();
+    let layouts: Vec<_> =
+        launch.sites().iter().zip(0..).map(|(s, n)| layout(s, n, dialect)).collect();
     let (mut cursor, mut instruction) = (WarpCursor::default(), Instruction::default());
     let (mut text, mut digits) = (Vec::new(), itoa::Buffer::new());
     for block in launch.blocks() {
@@ -58,7 +59,11 @@ pub fn write(launch: &Launch, dialect: Dialect, out: &mut impl Write) -> Result<
 }
 
 /// The text before and after the address in a site's records, or the name of what is lost.
-fn layout(site: &Site, number: u64, dialect: Dialect) -> Result<(&'static str, String), &'static str> {
+fn layout(
+    site: &Site,
+    number: u64,
+    dialect: Dialect,
+) -> Result<(&'static str, String), &'static str> {
     let bytes = site.bytes;
     match (site.kind, site.space, dialect) {
         (Kind::Barrier, ..) => Err("barriers"),

@@ -1,1 +1,53 @@
 //! Turns optimised LLVM IR into OpenCL C that records its memory accesses.
+//!
+//! Clang's front end gives IR for the `spir64` target. [`prepare`] readies it for clang's
+//! optimiser, and [`instrument`] prints one optimised kernel as OpenCL C that any driver builds,
+//! with a table of its sites.
+//!
+//! ```
+//! use cachesim_instrument::{Schedule, instrument};
+//! use cachesim_trace::Kind;
+//!
+//! let ir = "
+//! define spir_kernel void @copy(ptr addrspace(1) %from, ptr addrspace(1) %to) {
+//! entry:
+//!   %value = load <8 x float>, ptr addrspace(1) %from, align 32
+//!   store <8 x float> %value, ptr addrspace(1) %to, align 32
+//!   ret void
+//! }";
+//! let kernel = instrument(ir, "copy", Schedule::Serial)?;
+//! let sites: Vec<_> = kernel.sites.iter().map(|site| (site.kind, site.bytes)).collect();
+//! assert_eq!(sites, [(Kind::Load, 16), (Kind::Load, 16), (Kind::Store, 16), (Kind::Store, 16)]);
+//! # Ok::<(), cachesim_instrument::Error>(())
+//! ```
+
+mod error;
+mod flow;
+mod interface;
+mod ir;
+mod layout;
+mod mangling;
+mod prepare;
+mod print;
+mod sites;
+
+pub use error::Error;
+pub use interface::{
+    Control, Instrumented, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, Parameter, ParameterKind, Record,
+    Schedule,
+};
+pub use prepare::prepare;
+
+/// The names of the kernels that a module defines.
+pub fn kernels(ir: &str) -> Vec<&str> {
+    ir::kernel_names(ir).collect()
+}
+
+/// Instruments one kernel of a module from clang 14 to 19, in which all calls to the program's own
+/// functions are inlined. Any other text gives an error.
+pub fn instrument(ir: &str, kernel: &str, schedule: Schedule) -> Result<Instrumented, Error> {
+    let module = ir::Module::index(ir)?;
+    let function = module.kernel(kernel)?;
+    let flow = flow::Flow::new(&function.blocks)?;
+    print::print(&module, &function, &flow, schedule)
+}

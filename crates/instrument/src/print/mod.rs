@@ -1,0 +1,298 @@
+//! Printing a kernel as OpenCL C: a label per block, and a C variable per scalar of each value.
+//!
+//! Pointers become integers, and every access checks its bounds. So a kernel cannot harm the
+//! process that traces it, and sees the same addresses on every run and every device.
+
+mod arithmetic;
+mod atomics;
+mod builtins;
+mod copies;
+mod expressions;
+mod frame;
+mod intrinsics;
+mod memory;
+mod parameters;
+mod scalars;
+mod variables;
+mod wide;
+
+use std::collections::BTreeSet;
+
+use cachesim_trace::{Kind, Site};
+use hashbrown::{HashMap, HashSet};
+
+use crate::error::{Result, malformed, unsupported};
+use crate::flow::Flow;
+use crate::interface::{Instrumented, Schedule};
+use crate::ir::{Function, Instruction, Module, Opcode, Operand, Type};
+use crate::layout::Layout;
+use crate::sites::SiteTable;
+use scalars::c_type;
+use variables::Variables;
+
+const MAX_SOURCE_BYTES: usize = 32 << 20;
+
+/// Appends a line to the kernel's body.
+macro_rules! emit {
+    ($printer:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $printer.body.push_str(&line);
+        $printer.body.push('\n');
+    }};
+}
+use emit;
+
+struct Printer<'f, 'a> {
+    module: &'f Module<'a>,
+    flow: &'f Flow<'f, 'a>,
+    schedule: Schedule,
+    layout: Layout<'f, 'a>,
+    variables: Variables<'a>,
+    sites: SiteTable<'f, 'a>,
+    body: String,
+    /// The values that some instruction reads.
+    used: HashSet<&'a str>,
+    /// The address space that a generic pointer is known to be in.
+    spaces: HashMap<&'a str, u32>,
+    /// The `!dbg` node of each value that has a source line, and the last such node.
+    locations: HashMap<&'a str, u32>,
+    location: Option<u32>,
+    /// The bits of the samplers that the source defines.
+    samplers: BTreeSet<u32>,
+    barriers: u32,
+    depends_on_group: bool,
+    caveats: BTreeSet<&'static str>,
+}
+
+pub fn print<'a>(
+    module: &Module<'a>,
+    function: &Function<'a>,
+    flow: &Flow<'_, 'a>,
+    schedule: Schedule,
+) -> Result<Instrumented> {
+    let instructions = flow.blocks.iter().flat_map(|block| &block.instructions);
+    let mut printer = Printer {
+        module,
+        flow,
+        schedule,
+        layout: Layout::new(module),
+        variables: Variables::default(),
+        sites: SiteTable::new(flow),
+        body: String::new(),
+        used: instructions.flat_map(Instruction::uses).collect(),
+        spaces: HashMap::new(),
+        locations: HashMap::new(),
+        location: None,
+        samplers: BTreeSet::new(),
+        barriers: 0,
+        depends_on_group: false,
+        caveats: BTreeSet::new(),
+    };
+    let signature = printer.parameters(function)?;
+    printer.blocks()?;
+    printer.layout.initialize()?;
+    if printer.layout.has_mutable_variable {
+        printer.caveats.insert(
+            "Its program-scope variables started from their initial values, whatever earlier \
+             launches had stored in them.",
+        );
+    }
+    let (source, state_bytes) = printer.frame(&signature);
+    let required_group = module.metadata.integers(function.header, "reqd_work_group_size");
+    Ok(Instrumented {
+        source,
+        state_bytes,
+        sites: printer.sites.sites,
+        tags: printer.sites.tags,
+        parameters: signature.parameters,
+        control_bytes: signature.control_bytes,
+        static_local_bytes: printer.layout.local_bytes,
+        depends_on_group: printer.depends_on_group || printer.layout.local_bytes > 0,
+        initial_memory: printer.layout.memory,
+        variables: printer.layout.variables,
+        required_group: required_group.try_into().ok(),
+        caveats: printer.caveats.into_iter().map(String::from).collect(),
+    })
+}
+
+impl<'a> Printer<'_, 'a> {
+    fn blocks(&mut self) -> Result<()> {
+        let flow = self.flow;
+        for phi in flow.blocks.iter().flat_map(|block| block.phis()) {
+            self.variables.define(phi.result.unwrap_or(""), &phi.operation.ty, true)?;
+        }
+        for (position, &block) in flow.order.iter().enumerate() {
+            emit!(self, "block{block}:;");
+            self.variables.start_stretch();
+            self.sites.enter_block(block);
+            for instruction in flow.blocks[block].instructions.iter().skip_while(|i| i.is_phi()) {
+                self.locate(instruction);
+                let sites = self.sites.sites.len();
+                self.instruction(block, instruction)?;
+                let cost = if self.sites.sites.len() > sites { 0 } else { cost(instruction) };
+                self.sites.finish_instruction(instruction, cost);
+                self.check_length()?;
+            }
+            let next = flow.order.get(position + 1).map_or(&[][..], |&next| &flow.nests[next]);
+            for &header in flow.nests[block].iter().rev().filter(|header| !next.contains(header)) {
+                emit!(self, "again{header}:;");
+                if let Some(tag) = self.sites.leave_loop(header)? {
+                    emit!(self, "RECORD({tag}, 0);");
+                }
+                emit!(self, "goto block{header};");
+            }
+        }
+        Ok(())
+    }
+
+    fn check_length(&self) -> Result<()> {
+        if self.body.len() > MAX_SOURCE_BYTES {
+            return Err(unsupported("over 32 MiB of code"));
+        }
+        Ok(())
+    }
+
+    /// An instruction that was merged from several lines takes the line of an operand, or else of
+    /// the instruction before it.
+    fn locate(&mut self, instruction: &Instruction<'a>) {
+        let own =
+            instruction.location.filter(|&node| self.module.metadata.position(node).is_some());
+        let inherited = || instruction.uses().filter_map(|name| self.locations.get(name)).last();
+        self.location = own.or_else(|| inherited().copied()).or(self.location);
+        if let (Some(result), Some(node)) = (instruction.result, own) {
+            self.locations.insert(result, node);
+        }
+    }
+
+    /// A site at the current source line.
+    fn site(&self, kind: Kind, bytes: u64) -> Site {
+        let mut site = Site::new(kind, bytes as u32);
+        let position = self.location.and_then(|node| self.module.metadata.position(node));
+        (site.file, site.line) = position.unwrap_or_default();
+        site
+    }
+
+    fn instruction(&mut self, block: usize, instruction: &Instruction<'a>) -> Result<()> {
+        let operation = &instruction.operation;
+        match (&operation.opcode, &operation.operands[..]) {
+            (Opcode::Alloca(ty, alignment), count) => {
+                if count.iter().any(|count| count.integer() != Some(1)) {
+                    return Err(unsupported("a private array of variable length"));
+                }
+                let address = self.layout.allocate_private(ty.size(), *alignment)?;
+                self.variables.alias(instruction.result.unwrap_or(""), format!("{address}ul"));
+            }
+            (Opcode::Load(manner), [pointer]) => {
+                let (pointer, results) = (self.pointer(pointer)?, self.results(instruction)?);
+                self.load(&pointer, &operation.ty, *manner, &results)?;
+            }
+            (Opcode::Store(manner), [value, pointer]) => {
+                let (pointer, values) = (self.pointer(pointer)?, self.operand(value)?);
+                self.store(&pointer, &value.ty, *manner, &values)?;
+            }
+            (Opcode::Atomic(name), _) => self.atomic_instruction(name, instruction)?,
+            (Opcode::Fence, _) => self.fence(),
+            (Opcode::Call(symbol), _) => self.call(symbol, instruction)?,
+            (Opcode::Return, _) => emit!(self, "goto finished;"),
+            (Opcode::Branch(targets), []) if targets.len() == 1 => self.edge(block, targets[0])?,
+            (Opcode::Branch(targets), [condition]) if targets.len() == 2 => {
+                emit!(self, "if ({})", self.scalar(condition)?);
+                self.edge(block, targets[0])?;
+                self.edge(block, targets[1])?;
+            }
+            (Opcode::Switch(targets), [selector, cases @ ..]) => {
+                emit!(self, "switch ({}) {{", self.scalar(selector)?);
+                for (case, target) in cases.iter().zip(&targets[1..]) {
+                    emit!(self, "case {}:", self.scalar(case)?);
+                    self.edge(block, target)?;
+                }
+                emit!(self, "}}");
+                self.edge(block, targets[0])?;
+            }
+            _ => {
+                let values = self.expression(operation)?;
+                self.follow_space(instruction);
+                self.assign(instruction, &values)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A jump, as one statement. The target's phis all read before any of them is written.
+    fn edge(&mut self, from: usize, label: &str) -> Result<()> {
+        let flow = self.flow;
+        let to = flow.place(label)?;
+        let mut writes = String::new();
+        emit!(self, "{{");
+        for phi in flow.blocks[to].phis() {
+            let Opcode::Phi(labels) = &phi.operation.opcode else { continue };
+            let index = labels.iter().position(|label| *label == flow.blocks[from].label);
+            let incoming =
+                &phi.operation.operands[index.ok_or_else(|| malformed("a short phi"))?];
+            let targets = self.variables.read(phi.result.unwrap_or(""))?;
+            let values = self.operand(incoming)?;
+            for ((target, value), leaf) in targets.iter().zip(values).zip(incoming.ty.leaves()?) {
+                emit!(self, "{} next_{target} = {value};", c_type(leaf.scalar));
+                writes += &format!("{target} = next_{target}; ");
+            }
+            self.check_length()?;
+        }
+        let label = if flow.nests[from].contains(&to) { "again" } else { "block" };
+        emit!(self, "{writes}goto {label}{to}; }}");
+        Ok(())
+    }
+
+    /// The variables for an instruction's result.
+    fn results(&mut self, instruction: &Instruction<'a>) -> Result<Vec<String>> {
+        self.variables.define(instruction.result.unwrap_or(""), &instruction.operation.ty, false)
+    }
+
+    /// Variables for a value that lives only within one instruction.
+    fn temporaries(&mut self, ty: &Type) -> Result<Vec<String>> {
+        self.variables.define("", ty, false)
+    }
+
+    fn assign(&mut self, instruction: &Instruction<'a>, values: &[String]) -> Result<()> {
+        let results = self.results(instruction)?;
+        if results.len() != values.len() {
+            return Err(malformed("a result does not fit its type"));
+        }
+        for (result, value) in results.iter().zip(values) {
+            emit!(self, "{result} = {value};");
+        }
+        Ok(())
+    }
+
+    fn scalar(&mut self, operand: &Operand<'a>) -> Result<String> {
+        let values = <[String; 1]>::try_from(self.operand(operand)?);
+        values.map(|[value]| value).map_err(|_| malformed("a scalar was expected"))
+    }
+
+    fn barrier(&mut self) -> Result<()> {
+        let tag = self.sites.add(self.site(Kind::Barrier, 0), None, true)?;
+        self.barriers += 1;
+        self.depends_on_group = true;
+        self.variables.start_stretch();
+        emit!(self, "RECORD({tag}, 0); BARRIER({});", self.barriers);
+        Ok(())
+    }
+
+    fn fence(&mut self) {
+        emit!(self, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    }
+}
+
+/// Roughly how many machine instructions it becomes. Renaming and hints are free.
+fn cost(instruction: &Instruction) -> u32 {
+    match instruction.operation.opcode {
+        Opcode::Cast("bitcast" | "addrspacecast" | "freeze" | "ptrtoint" | "inttoptr")
+        | Opcode::Alloca(..)
+        | Opcode::ExtractElement
+        | Opcode::InsertElement
+        | Opcode::Shuffle
+        | Opcode::ExtractValue(_)
+        | Opcode::InsertValue(_) => 0,
+        Opcode::Call(symbol) if intrinsics::is_hint(symbol) => 0,
+        _ => instruction.operation.ty.lanes(),
+    }
+}

@@ -1,0 +1,86 @@
+//! A launch's arguments, checked against the kernel and put in the form that its twin reads.
+
+use cachesim_instrument::{Instrumented, LOCAL_BASE, MEMORY_BASE, ParameterKind as Takes};
+
+use crate::addresses::AddressMap;
+use crate::{Argument, Error, Request, Result};
+
+const LOCAL_ALIGNMENT: u64 = 16;
+
+pub struct Arguments {
+    /// The control argument, with its start still to be filled in.
+    pub control: Vec<u8>,
+    /// Static and dynamic local memory, as the program asked for it.
+    pub shared_bytes: u64,
+    /// The same with padding.
+    pub local_bytes: u64,
+}
+
+impl Arguments {
+    pub fn new(instrumented: &Instrumented, request: &Request, map: &AddressMap) -> Result<Self> {
+        let parameters = &instrumented.parameters;
+        if parameters.len() != request.arguments.len() {
+            let list: Vec<_> =
+                parameters.iter().map(|p| format!("{} {}", p.type_name, p.name)).collect();
+            let (wanted, list, given) = (list.len(), list.join(", "), request.arguments.len());
+            return Err(Error::Request(format!(
+                "it takes {wanted} arguments ({list}), not {given}"
+            )));
+        }
+        let mut control = vec![0; instrumented.control_bytes];
+        let mut shared_bytes = instrumented.static_local_bytes;
+        let mut local_bytes = shared_bytes.next_multiple_of(LOCAL_ALIGNMENT);
+        for (parameter, argument) in parameters.iter().zip(&request.arguments) {
+            let mut set =
+                |bytes: &[u8]| control[parameter.offset..][..bytes.len()].copy_from_slice(bytes);
+            let is_pointer =
+                matches!(parameter.kind, Takes::Global | Takes::ReadOnly | Takes::Constant);
+            match (argument, parameter.kind) {
+                (Argument::SharedVirtualMemory, _) => {
+                    return Err(Error::Unsupported(
+                        "it uses shared virtual memory (SVM), which capture does not support"
+                            .into(),
+                    ));
+                }
+                (Argument::Value(bytes), Takes::Value(size)) if bytes.len() == size => set(bytes),
+                (Argument::Local(bytes @ 1..=0xffff_ffff), Takes::Local) => {
+                    set(&(LOCAL_BASE + local_bytes).to_le_bytes());
+                    shared_bytes += bytes;
+                    local_bytes += bytes.next_multiple_of(LOCAL_ALIGNMENT);
+                }
+                (Argument::Null | Argument::Local(8), _) if is_pointer => {}
+                // To `clSetKernelArg`, a null pointer looks like 8 bytes of local memory or of zeros.
+                (Argument::Value(bytes), _) if is_pointer && *bytes == [0; 8] => {}
+                (Argument::Buffer { memory, offset }, _)
+                    if is_pointer
+                        && map
+                            .places
+                            .get(*memory)
+                            .is_some_and(|place| *offset < place.len() as u64) =>
+                {
+                    set(&(MEMORY_BASE + map.places[*memory].start as u64 + offset).to_le_bytes());
+                }
+                (Argument::Image(image), Takes::Image) if image.memory < request.memory.len() => {}
+                (Argument::Sampler(_), Takes::Sampler) => {}
+                _ => {
+                    let (name, ty, wanted) =
+                        (&parameter.name, &parameter.type_name, describe(parameter.kind));
+                    return Err(Error::Request(format!(
+                        "its argument {name} ({ty}) needs {wanted}"
+                    )));
+                }
+            }
+        }
+        Ok(Self { control, shared_bytes, local_bytes })
+    }
+}
+
+fn describe(kind: Takes) -> String {
+    match kind {
+        Takes::Value(bytes) => format!("a value of {bytes} bytes"),
+        Takes::Local => "a size of local memory".into(),
+        Takes::Image => "an image".into(),
+        Takes::Sampler => "a sampler".into(),
+        _ => "a buffer".into(),
+    }
+}

@@ -1,0 +1,176 @@
+//! Comparing the instrumented run's results with the original kernel's.
+
+use cachesim_trace::Kind;
+use opencl3::kernel::Kernel;
+
+use crate::addresses::arguments_in;
+use crate::compiled::{Original, Traced};
+use crate::driver::Binding;
+use crate::stage::{Snapshot, Stage};
+use crate::{Argument, Range, Result};
+use cachesim_instrument::ParameterKind;
+
+/// Two compilers may round differently. A number agrees if it is this close to its twin, as a
+/// share of its own size or of the usual size in its buffer.
+const TOLERANCE: f64 = 1e-3;
+
+/// A caveat, unless the memory on the stage is what the original kernel leaves too.
+pub fn check(
+    stage: &Stage,
+    traced: &Traced,
+    original: &mut Original,
+    range: &Range,
+) -> Result<Option<String>> {
+    if stage.initial.is_empty() {
+        return Ok(None);
+    }
+    let results = stage.save()?;
+    let mut compare = |optimised| {
+        let kernel = original.kernel(stage.driver, stage.request.kernel, optimised)?;
+        stage.restore(&stage.initial)?;
+        run_original(stage, traced, &kernel, range)?;
+        differing_arguments(stage, traced, &results)
+    };
+    let names = match compare(true) {
+        Ok(names) if names.is_empty() => return Ok(None),
+        Ok(names) => names.join(", "),
+        Err(error) => {
+            return Ok(Some(format!(
+                "Its results could not be checked against the original kernel's: {error}."
+            )));
+        }
+    };
+    let has = |kind| traced.sites.iter().any(|site| site.kind == kind);
+    // PoCL's optimiser breaks some kernels with barriers, which the instrumented kernel hides from it.
+    let suspect_driver =
+        has(Kind::Barrier) && stage.driver.device.driver.starts_with("Portable Computing");
+    if suspect_driver && compare(false).is_ok_and(|names| names.is_empty()) {
+        return Ok(None);
+    }
+    let cause = if has(Kind::Atomic) {
+        "The order of its atomics can explain that, and the trace then shows one of the possible orders"
+    } else if suspect_driver {
+        "PoCL miscompiles some kernels with barriers, and the traced run does without PoCL's \
+         barriers, so the original may be the wrong one"
+    } else {
+        "A data race, unset memory or rounding can explain that"
+    };
+    Ok(Some(format!(
+        "The traced run and the original kernel left different values in {names}, so the trace may be wrong. {cause}."
+    )))
+}
+
+/// Its buffers are parts of the stage's memory, so it finds the same bytes just outside them.
+fn run_original(stage: &Stage, traced: &Traced, kernel: &Kernel, range: &Range) -> Result<()> {
+    let largest_constant = stage.driver.device.handle.max_constant_buffer_size()? as usize;
+    let arguments = || stage.request.arguments.iter().zip(&traced.instrumented.parameters);
+    let mut parts = Vec::new();
+    for (argument, parameter) in arguments() {
+        if let Argument::Buffer { memory, offset } = argument {
+            let place = &stage.map.places[*memory];
+            let start = place.start + *offset as usize;
+            let is_constant = parameter.kind == ParameterKind::Constant;
+            let end = if is_constant { place.end.min(start + largest_constant) } else { place.end };
+            parts.push(stage.memory.part(start..end)?);
+        }
+    }
+    let (mut parts, mut handles) = (parts.iter(), stage.handles.iter());
+    let bind = |(argument, parameter): (_, &cachesim_instrument::Parameter)| match (
+        argument,
+        parameter.kind,
+    ) {
+        (&Argument::Value(ref bytes), ParameterKind::Value(_)) => Some(Binding::Bytes(bytes)),
+        (&Argument::Local(bytes), ParameterKind::Local) => Some(Binding::Local(bytes as usize)),
+        (&Argument::Buffer { .. }, _) => parts.next().map(Binding::Buffer),
+        (&Argument::Image(_) | &Argument::Sampler(_), _) => Some(handles.next()?.binding()),
+        _ => Some(Binding::Null),
+    };
+    stage.driver.launch(kernel, &arguments().filter_map(bind).collect::<Vec<_>>(), range)
+}
+
+fn differing_arguments(stage: &Stage, traced: &Traced, results: &Snapshot) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for (start, ours) in results {
+        let Some(memory) =
+            stage.map.places.iter().position(|place| *place == (*start..start + ours.len()))
+        else {
+            continue;
+        };
+        let Some(at) = arguments_in(stage.request, memory).next() else { continue };
+        let parameter = &traced.instrumented.parameters[at];
+        let place = stage.map.places[memory].clone();
+        if !stage
+            .driver
+            .read(stage.memory, place, |theirs| agree(&parameter.type_name, ours, theirs))?
+        {
+            names.push(parameter.name.clone());
+        }
+    }
+    Ok(names)
+}
+
+fn agree(type_name: &str, ours: &[u8], theirs: &[u8]) -> bool {
+    let floats = || {
+        agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), f32::MIN_POSITIVE.into())
+    };
+    let doubles = || agree_as(ours, theirs, f64::from_le_bytes, f64::MIN_POSITIVE);
+    let element = type_name
+        .trim_start_matches('u')
+        .split(|c: char| !c.is_ascii_alphabetic() && c != '_')
+        .next();
+    ours == theirs
+        || match element.unwrap_or("") {
+            "char" | "short" | "int" | "long" | "half" => false,
+            "float" => floats(),
+            "double" => doubles(),
+            _ => floats() || doubles(),
+        }
+}
+
+/// Words too small to be normal numbers are probably integers, and must be equal.
+fn agree_as<const N: usize>(
+    ours: &[u8],
+    theirs: &[u8],
+    decode: fn([u8; N]) -> f64,
+    least: f64,
+) -> bool {
+    let ((ours, our_tail), (theirs, their_tail)) = (ours.as_chunks::<N>(), theirs.as_chunks::<N>());
+    let mut sizes: Vec<_> = theirs
+        .iter()
+        .map(|word| decode(*word).abs())
+        .filter(|size| *size >= least && size.is_finite())
+        .collect();
+    let middle = sizes.len() / 2;
+    let usual = if sizes.is_empty() {
+        0.0
+    } else {
+        *sizes.select_nth_unstable_by(middle, f64::total_cmp).1
+    };
+    our_tail == their_tail
+        && ours.iter().zip(theirs).filter(|(a, b)| a != b).all(|(a, b)| {
+            let (a, b) = (decode(*a), decode(*b));
+            let size = a.abs().max(b.abs());
+            a == b
+                || (a.is_nan() && b.is_nan())
+                || (size >= least
+                    && size.is_finite()
+                    && (a - b).abs() <= TOLERANCE * size.max(usual))
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_agrees_and_a_lost_store_does_not() {
+        let floats = |values: [f32; 3]| values.map(f32::to_le_bytes).concat();
+        let reference = floats([1.0, 2.0, 1e-9]);
+        assert!(agree("float4*", &floats([1.000_001, 2.0, -1e-8]), &reference));
+        assert!(agree("struct Body*", &floats([1.000_001, 2.0, 1e-9]), &reference));
+        assert!(!agree("float*", &floats([0.0, 2.0, 1e-9]), &reference));
+        assert!(!agree("float*", &floats([f32::INFINITY, 2.0, 1e-9]), &reference));
+        assert!(!agree("uint*", &floats([1.000_001, 2.0, 1e-9]), &reference));
+        assert!(!agree("struct Node*", &5000u32.to_le_bytes(), &5001u32.to_le_bytes()));
+    }
+}

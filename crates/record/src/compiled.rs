@@ -1,0 +1,96 @@
+//! One program on one device: its IR, and the kernels built from it so far.
+
+use std::sync::Arc;
+
+use cachesim_instrument::{Instrumented, KERNEL_NAME, Schedule, instrument, kernels};
+use cachesim_trace::Site;
+use hashbrown::HashMap;
+use opencl3::kernel::Kernel;
+
+use crate::driver::Driver;
+use crate::options::{Options, device_flags};
+use crate::{Clang, Error, Program, Result};
+
+/// The traced program has printed already, so the check of its results must not.
+const SILENCE: &str = "#undef printf\n#define printf(...) ((void)(__VA_ARGS__), 0)\n#line 1\n";
+
+pub struct Compiled {
+    original: Original,
+    /// Failures are kept too, so that a kernel launched many times fails only once slowly.
+    traced: HashMap<(String, Schedule), Result<Traced>>,
+    required_groups: HashMap<String, Result<Option<[u64; 3]>>>,
+}
+
+/// An instrumented kernel, built.
+pub struct Traced {
+    pub instrumented: Instrumented,
+    pub sites: Arc<[Site]>,
+    pub schedule: Schedule,
+    pub kernel: Kernel,
+}
+
+/// The program as it was written.
+pub struct Original {
+    program: Program,
+    options: Options,
+    ir: String,
+    /// With and without the driver's optimiser.
+    builds: [Option<Result<opencl3::program::Program>>; 2],
+}
+
+impl Compiled {
+    pub fn new(clang: &Clang, driver: &Driver, program: &Program) -> Result<Self> {
+        let options = Options::parse(&program.options)?;
+        let ir = clang.compile(program, &options, &device_flags(&driver.device.handle)?)?;
+        let original = Original { program: program.clone(), options, ir, builds: [None, None] };
+        Ok(Self { original, traced: HashMap::new(), required_groups: HashMap::new() })
+    }
+
+    pub fn required_group(&mut self, name: &str) -> Result<Option<[u64; 3]>> {
+        let find = || Ok(self.original.instrument(name, Schedule::Serial)?.required_group);
+        self.required_groups.entry_ref(name).or_insert_with(find).clone()
+    }
+
+    pub fn kernel(
+        &mut self,
+        driver: &Driver,
+        name: &str,
+        schedule: Schedule,
+    ) -> Result<(&Traced, &mut Original)> {
+        let entry = self.traced.entry((name.into(), schedule));
+        let traced = entry.or_insert_with(|| self.original.build_traced(driver, name, schedule));
+        Ok((traced.as_ref().map_err(Error::clone)?, &mut self.original))
+    }
+}
+
+impl Original {
+    fn instrument(&self, name: &str, schedule: Schedule) -> Result<Instrumented> {
+        instrument(&self.ir, name, schedule).map_err(|error| match error {
+            cachesim_instrument::Error::NoKernel(_) => {
+                let known = kernels(&self.ir).join(", ");
+                Error::Request(format!("{error}; it has: {known}"))
+            }
+            _ => Error::Unsupported(error.to_string()),
+        })
+    }
+
+    fn build_traced(&self, driver: &Driver, name: &str, schedule: Schedule) -> Result<Traced> {
+        let mut instrumented = self.instrument(name, schedule)?;
+        for site in instrumented.sites.iter_mut().filter(|site| site.file == "<stdin>") {
+            site.file.clone_from(&self.program.name);
+        }
+        let built = driver.build(&instrumented.source, &self.options.for_instrumented(), "")?;
+        let kernel = Kernel::create(&built, KERNEL_NAME)?;
+        Ok(Traced { sites: instrumented.sites.as_slice().into(), instrumented, schedule, kernel })
+    }
+
+    pub fn kernel(&mut self, driver: &Driver, name: &str, optimised: bool) -> Result<Kernel> {
+        let built = self.builds[usize::from(optimised)].get_or_insert_with(|| {
+            let silence = if self.ir.contains("@printf(") { SILENCE } else { "" };
+            let source = format!("{silence}{}", self.program.source.trim_start_matches('\u{feff}'));
+            let disable = if optimised { "" } else { " -cl-opt-disable" };
+            driver.build(&source, &(self.options.for_original(&self.program) + disable), &self.ir)
+        });
+        Ok(Kernel::create(built.as_ref().map_err(Error::clone)?, name)?)
+    }
+}

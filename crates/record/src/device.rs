@@ -1,0 +1,62 @@
+//! Finding OpenCL devices.
+
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+
+use crate::{Error, Result};
+
+/// What tells a device from the others, in any process.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct DeviceIdentity {
+    /// `CL_PLATFORM_NAME`.
+    pub platform: String,
+    /// `CL_DEVICE_NAME`.
+    pub name: String,
+}
+
+/// An OpenCL device of this machine.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Device {
+    /// Its platform and name.
+    pub identity: DeviceIdentity,
+    /// `CPU`, `GPU` or `other`.
+    pub kind: &'static str,
+    /// Its platform's name and its driver's version, for [`cachesim_trace::Run::driver`].
+    pub driver: String,
+    pub(crate) handle: opencl3::device::Device,
+}
+
+impl Device {
+    /// Every device of every platform. There is at least one.
+    pub fn all() -> Result<Vec<Self>> {
+        let platforms = opencl3::platform::get_platforms()
+            .map_err(|_| Error::NoDevice("no OpenCL platform was found".into()))?;
+        let mut devices = Vec::new();
+        for platform in platforms {
+            let platform_name = platform.name().unwrap_or_default();
+            for id in platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default() {
+                let handle = opencl3::device::Device::new(id);
+                let name = handle.name().unwrap_or_default();
+                let kind = match handle.dev_type().unwrap_or_default() {
+                    bits if bits & CL_DEVICE_TYPE_CPU != 0 => "CPU",
+                    bits if bits & CL_DEVICE_TYPE_GPU != 0 => "GPU",
+                    _ => "other",
+                };
+                let version = handle.driver_version().unwrap_or_default();
+                let driver = format!("{platform_name} {version}");
+                let identity = DeviceIdentity { platform: platform_name.clone(), name };
+                devices.push(Self { identity, kind, driver, handle });
+            }
+        }
+        if devices.is_empty() {
+            return Err(Error::NoDevice("no OpenCL device was found".into()));
+        }
+        Ok(devices)
+    }
+
+    /// The first device with this identity. Twins give the same trace, so any of them will do.
+    pub fn find(identity: &DeviceIdentity) -> Result<Self> {
+        let found = Self::all()?.into_iter().find(|device| device.identity == *identity);
+        found.ok_or_else(|| Error::Failed(format!("the device {} was not found", identity.name)))
+    }
+}

@@ -1,0 +1,239 @@
+//! The OpenCL calls that a recording makes. Each waits for its end, so no borrow outlives its call.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::ptr::{null, null_mut};
+
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::error_codes::ClError;
+use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::memory::Sampler;
+use opencl3::memory::{
+    self, Buffer, CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, ClMem,
+};
+use opencl3::program::Program;
+use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
+
+use crate::{Device, Error, Image, Result};
+
+pub struct Driver {
+    pub device: Device,
+    queue: CommandQueue,
+    context: Context,
+}
+
+/// A buffer that is kept from launch to launch, and replaced when it is too small.
+#[derive(Default)]
+pub struct Storage {
+    buffer: Option<Buffer<u8>>,
+    bytes: usize,
+}
+
+impl Storage {
+    pub fn buffer(&self) -> &Buffer<u8> {
+        self.buffer.as_ref().expect("storage is reserved before it is used")
+    }
+
+    pub fn part(&self, range: Range<usize>) -> Result<Buffer<u8>> {
+        // SAFETY: The driver checks the range, and no host memory is involved.
+        Ok(unsafe { self.buffer().create_sub_buffer(0, range.start, range.len())? })
+    }
+}
+
+/// What a kernel argument is set to.
+pub enum Binding<'a> {
+    Bytes(&'a [u8]),
+    Local(usize),
+    Null,
+    Buffer(&'a Buffer<u8>),
+    Image(&'a memory::Image),
+    Sampler(&'a Sampler),
+}
+
+impl Driver {
+    pub fn open(device: Device) -> Result<Self> {
+        let context = Context::from_device(&device.handle)?;
+        // The call that replaces this one is missing from OpenCL 1.2 drivers.
+        #[allow(deprecated)]
+        let queue = CommandQueue::create_default(&context, 0)?;
+        Ok(Self { device, queue, context })
+    }
+
+    /// `identity` must change whenever the result would: with the source, or with its headers.
+    pub fn build(&self, source: &str, options: &str, identity: &str) -> Result<Program> {
+        let from_source = || {
+            Program::create_and_build_from_source(&self.context, source, options).map_err(|log| {
+                let log: Vec<_> = log.lines().take(5).collect();
+                Error::Failed(format!("the driver could not build it: {}", log.join(" ")))
+            })
+        };
+        let _ = identity;
+        from_source()
+    }
+
+    /// Makes sure of this many bytes. What they hold is unknown.
+    pub fn reserve(&self, storage: &mut Storage, bytes: usize) -> Result<()> {
+        if storage.buffer.is_none() || storage.bytes < bytes {
+            *storage = Storage::default();
+            let bytes = bytes.max(1 << 16);
+            // SAFETY: No host memory is involved.
+            let buffer =
+                unsafe { Buffer::create(&self.context, CL_MEM_READ_WRITE, bytes, null_mut())? };
+            *storage = Storage { buffer: Some(buffer), bytes };
+        }
+        Ok(())
+    }
+
+    /// Looks at part of a buffer, in place where the device shares the host's memory.
+    pub fn read<T>(
+        &self,
+        storage: &Storage,
+        range: Range<usize>,
+        look: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        self.map(storage, CL_MAP_READ, range, |bytes| look(bytes))
+    }
+
+    /// Replaces part of a buffer. `fill` must set every byte.
+    pub fn write(
+        &self,
+        storage: &Storage,
+        range: Range<usize>,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<()> {
+        self.map(storage, CL_MAP_WRITE_INVALIDATE_REGION, range, fill)
+    }
+
+    fn map<T>(
+        &self,
+        storage: &Storage,
+        flags: u64,
+        range: Range<usize>,
+        visit: impl FnOnce(&mut [u8]) -> T,
+    ) -> Result<T> {
+        if range.is_empty() {
+            return Ok(visit(&mut []));
+        }
+        let (buffer, mut start) = (storage.buffer(), null_mut());
+        // SAFETY: The map blocks and the driver checks its range. The slice is gone before the
+        // unmap, and nothing else runs on this queue in between.
+        unsafe {
+            self.queue.enqueue_map_buffer(
+                buffer,
+                CL_BLOCKING,
+                flags,
+                range.start,
+                range.len(),
+                &mut start,
+                &[],
+            )?;
+            let result = visit(std::slice::from_raw_parts_mut(start.cast(), range.len()));
+            self.queue.enqueue_unmap_mem_object(buffer.get(), start, &[])?;
+            Ok(result)
+        }
+    }
+
+    pub fn create_sampler(&self, sampler: crate::Sampler) -> Result<Sampler> {
+        #[allow(deprecated)]
+        Ok(Sampler::create(
+            &self.context,
+            sampler.normalized.into(),
+            sampler.addressing,
+            sampler.filter,
+        )?)
+    }
+
+    /// `pixels` has no padding between rows.
+    pub fn create_image(&self, image: &Image, pixels: &[u8]) -> Result<memory::Image> {
+        let format = cl_image_format {
+            image_channel_order: image.channel_order,
+            image_channel_data_type: image.channel_type,
+        };
+        let [width, height, depth] = image.size.map(|extent| extent as usize);
+        let description = cl_image_desc {
+            image_type: image.object_type,
+            image_width: width,
+            image_height: height,
+            image_depth: depth,
+            image_array_size: image.layers as usize,
+            image_row_pitch: 0,
+            image_slice_pitch: 0,
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: null_mut(),
+        };
+        // SAFETY: Both structures outlive the call, and no host memory is involved.
+        let mut created = unsafe {
+            memory::Image::create(
+                &self.context,
+                CL_MEM_READ_WRITE,
+                &format,
+                &description,
+                null_mut(),
+            )?
+        };
+        let mut extents = image.size.into_iter().chain([image.layers]).filter(|&extent| extent > 0);
+        let region = [(); 3].map(|()| extents.next().unwrap_or(1) as usize);
+        if region.iter().product::<usize>() * created.element_size()? > pixels.len() {
+            return Err(Error::Request("an image has too few pixels".into()));
+        }
+        let (origin, pixels) = ([0; 3], pixels.as_ptr().cast_mut().cast());
+        // SAFETY: The write blocks, and only reads as many bytes as were just checked.
+        unsafe {
+            self.queue.enqueue_write_image(
+                &mut created,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                pixels,
+                &[],
+            )?;
+        }
+        Ok(created)
+    }
+
+    pub fn launch(
+        &self,
+        kernel: &Kernel,
+        bindings: &[Binding],
+        range: &crate::Range,
+    ) -> Result<()> {
+        for (index, binding) in (0..).zip(bindings) {
+            // SAFETY: The driver copies each value during the call. Bytes are only given to
+            // parameters that take a value, so none is mistaken for a handle.
+            unsafe {
+                match binding {
+                    Binding::Bytes(bytes) => {
+                        set_kernel_arg(kernel.get(), index, bytes.len(), bytes.as_ptr().cast())
+                            .map_err(ClError)
+                    }
+                    Binding::Local(bytes) => kernel.set_arg_local_buffer(index, *bytes),
+                    Binding::Null => kernel.set_arg(index, &null::<u8>()),
+                    Binding::Buffer(buffer) => kernel.set_arg(index, &buffer.get()),
+                    Binding::Image(image) => kernel.set_arg(index, &image.get()),
+                    Binding::Sampler(sampler) => kernel.set_arg(index, &sampler.get()),
+                }?;
+            }
+        }
+        let [offset, global, local] = [range.offset, range.global, range.local.unwrap_or([1; 3])]
+            .map(|sizes| sizes.map(|size| size as usize));
+        // SAFETY: The arrays have three entries and `dimensions` is at most three. A kernel on a CPU
+        // device shares this process: an instrumented one checks every access, and an original only
+        // runs after its instrumented twin has kept within bounds on the same data.
+        let event = unsafe {
+            self.queue.enqueue_nd_range_kernel(
+                kernel.get(),
+                range.dimensions.min(3),
+                offset.as_ptr(),
+                global.as_ptr(),
+                local.as_ptr(),
+                &[],
+            )?
+        };
+        Ok(event.wait()?)
+    }
+}

@@ -1,0 +1,251 @@
+//! The instrumented runs: one that counts each thread's records, and one that keeps them.
+//!
+//! Groups may run in any order, so a long launch is run as consecutive windows of groups, each on
+//! the memory that the one before it left.
+
+use std::ops::Range;
+
+use cachesim_instrument::{Control, Schedule};
+use cachesim_trace::Kind;
+
+use crate::compiled::Traced;
+use crate::driver::{Binding, Storage};
+use crate::stage::{Handle, Snapshot, Stage};
+use crate::warps::{Assembler, Lane};
+use crate::{Error, Result};
+
+const RECORD_BYTES: usize = size_of::<u64>();
+/// The threads that are counted at once.
+const BATCH_THREADS: u64 = 1 << 21;
+const MOST_RETRIES: u32 = 16;
+
+/// The instrumented kernel's own buffers.
+#[derive(Default)]
+pub struct Scratch {
+    control: Storage,
+    cursors: Storage,
+    starts: Storage,
+    records: Storage,
+    states: Storage,
+}
+
+pub struct Passes<'a> {
+    pub stage: &'a Stage<'a>,
+    pub traced: &'a Traced,
+    pub scratch: &'a mut Scratch,
+    pub control: Control,
+    /// The control argument, with the original's arguments in place.
+    pub arguments: &'a [u8],
+    /// The most records to hold at once.
+    pub budget: u64,
+    /// Whether an access was so far out of bounds that the kernel redirected it.
+    pub strayed: bool,
+    /// Whether a group that was recorded in slices ran differently from one slice to the next.
+    pub inconsistent: bool,
+}
+
+impl Passes<'_> {
+    fn threads(&self) -> usize {
+        self.control.block.iter().product::<u64>() as usize
+    }
+
+    pub fn record(&mut self, assembler: &mut Assembler) -> Result<()> {
+        let groups: u64 = self.control.grid.iter().product();
+        let batch = (BATCH_THREADS / self.threads() as u64).max(1);
+        for first in (0..groups).step_by(batch as usize) {
+            self.record_batch(first..groups.min(first + batch), assembler)?;
+        }
+        Ok(())
+    }
+
+    fn record_batch(&mut self, batch: Range<u64>, assembler: &mut Assembler) -> Result<()> {
+        let (stage, threads) = (self.stage, self.threads());
+        let mut checkpoint = if batch.start == 0 { stage.initial.clone() } else { stage.save()? };
+        let nothing = vec![0; (batch.end - batch.start) as usize * threads];
+        let mut rooms = self.run(batch.start, &nothing, &[])?;
+        stage.restore(&checkpoint)?;
+        let (mut group, mut retries) = (batch.start, 0);
+        while group < batch.end {
+            let rooms = &mut rooms[(group - batch.start) as usize * threads..];
+            let mut total = 0;
+            let fits = |rooms: &&[u64]| {
+                total += rooms.iter().sum::<u64>();
+                total <= self.budget
+            };
+            let groups = rooms.chunks(threads).take_while(fits).count();
+            if groups == 0 {
+                self.record_in_slices(group, &rooms[..threads], &checkpoint, assembler)?;
+            } else {
+                let rooms = &mut rooms[..groups * threads];
+                let lengths = self.run(group, rooms, &[])?;
+                if lengths.iter().zip(&*rooms).any(|(length, room)| length > room) {
+                    retries += 1;
+                    widen(rooms, &lengths, retries)?;
+                    stage.restore(&checkpoint)?;
+                    continue;
+                }
+                self.with_records(rooms, |records| {
+                    assembler.push_groups(group, records, rooms, &lengths)
+                })?;
+            }
+            (group, retries) = (group + groups.max(1) as u64, 0);
+            if group < batch.end {
+                checkpoint = stage.save()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs one group again and again, each time keeping the next slice of each thread's records.
+    fn record_in_slices(
+        &mut self,
+        group: u64,
+        counts: &[u64],
+        checkpoint: &Snapshot,
+        assembler: &mut Assembler,
+    ) -> Result<()> {
+        let (mut totals, mut done) = (counts.to_vec(), vec![0; counts.len()]);
+        let mut first_totals = None;
+        loop {
+            // Half the room is shared evenly, and half by what each thread has left.
+            let left: Vec<_> =
+                totals.iter().zip(&done).map(|(total, done)| total.saturating_sub(*done)).collect();
+            let (half, all_left) = (self.budget / 2, left.iter().sum::<u64>().max(1));
+            let share =
+                |left: &u64| (u128::from(*left) * u128::from(half) / u128::from(all_left)) as u64;
+            let rooms: Vec<_> =
+                left.iter().map(|left| (half / counts.len() as u64 + share(left)).max(1)).collect();
+            totals = self.run(group, &rooms, &done)?;
+            self.inconsistent |= *first_totals.get_or_insert_with(|| totals.clone()) != totals;
+            self.with_records(&rooms, |mut records| {
+                let mut lanes = Vec::new();
+                for ((room, total), done) in rooms.iter().zip(&totals).zip(&mut done) {
+                    let left = total.saturating_sub(*done);
+                    let own = records.split_off(..*room as usize).unwrap_or_default();
+                    lanes.push(Lane {
+                        records: &own[..left.min(*room) as usize],
+                        continues: left > *room,
+                    });
+                    *done += left.min(*room);
+                }
+                assembler.push_slice(&mut lanes)?;
+                lanes
+                    .iter()
+                    .zip(&mut done)
+                    .for_each(|(lane, done)| *done -= lane.records.len() as u64);
+                Ok(())
+            })?;
+            if done.iter().zip(&totals).all(|(done, total)| done >= total) {
+                return assembler.end_sliced_group(group);
+            }
+            self.stage.restore(checkpoint)?;
+        }
+    }
+
+    fn with_records(
+        &self,
+        rooms: &[u64],
+        visit: impl FnOnce(&[[u8; 8]]) -> Result<()>,
+    ) -> Result<()> {
+        let bytes = rooms.iter().sum::<u64>() as usize * RECORD_BYTES;
+        self.stage
+            .driver
+            .read(&self.scratch.records, 0..bytes, |bytes| visit(bytes.as_chunks().0))?
+    }
+
+    /// Runs as many groups as there are `rooms` for. A thread passes over its first `skipped`
+    /// records, if any are given. Returns how many records each thread made in all.
+    fn run(&mut self, first_group: u64, rooms: &[u64], skipped: &[u64]) -> Result<Vec<u64>> {
+        let (driver, threads) = (self.stage.driver, self.threads());
+        let groups = rooms.len() / threads;
+        self.control.window = first_group..first_group + groups as u64;
+        let (work_items, group_size) = match self.traced.schedule {
+            Schedule::Serial => (self.workers(groups)?, 1),
+            _ => (rooms.len(), threads),
+        };
+        let Scratch { control, cursors, starts, records, states } = &mut *self.scratch;
+        let (cursor_bytes, start_bytes) = (rooms.len() * 8, (rooms.len() + 1) * 4);
+        let state_bytes = self.traced.instrumented.state_bytes as usize * threads * work_items;
+        driver.reserve(control, self.arguments.len())?;
+        driver.reserve(cursors, cursor_bytes)?;
+        driver.reserve(starts, start_bytes)?;
+        driver.reserve(records, rooms.iter().sum::<u64>() as usize * RECORD_BYTES)?;
+        driver.reserve(states, state_bytes)?;
+        driver.write(control, 0..self.arguments.len(), |bytes| {
+            bytes.copy_from_slice(self.arguments);
+            bytes[..Control::BYTES].copy_from_slice(&self.control.to_bytes());
+        })?;
+        driver.write(cursors, 0..cursor_bytes, |bytes| {
+            bytes.fill(0);
+            for (cursor, count) in bytes.as_chunks_mut().0.iter_mut().zip(skipped) {
+                *cursor = count.wrapping_neg().to_le_bytes();
+            }
+        })?;
+        driver.write(starts, 0..start_bytes, |bytes| {
+            let mut sum = 0u32;
+            for (start, room) in bytes.as_chunks_mut().0.iter_mut().zip(rooms.iter().chain([&0])) {
+                *start = sum.to_le_bytes();
+                sum += *room as u32;
+            }
+        })?;
+
+        let buffers = [&*control, self.stage.memory, cursors, starts, records, states];
+        let mut bindings = Vec::from(buffers.map(|storage| Binding::Buffer(storage.buffer())));
+        // Even an access that strays must land in local memory, and the widest has 128 bytes.
+        bindings.push(Binding::Local(self.control.local_bytes.max(128) as usize));
+        bindings.extend(self.stage.handles.iter().map(Handle::binding));
+        let (global, local) = ([work_items as u64, 1, 1], Some([group_size as u64, 1, 1]));
+        let range = crate::Range { dimensions: 1, global, local, offset: [0; 3] };
+        driver.launch(&self.traced.kernel, &bindings, &range)?;
+
+        self.strayed |=
+            driver.read(control, 0..Control::BYTES, |bytes| bytes[Control::STRAYED_OFFSET] != 0)?;
+        driver.read(cursors, 0..cursor_bytes, |bytes| {
+            let mut totals: Vec<_> =
+                bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
+            totals
+                .iter_mut()
+                .zip(skipped)
+                .for_each(|(total, count)| *total = total.wrapping_add(*count));
+            totals
+        })
+    }
+
+    /// How many groups run at once on a CPU. Where the order of atomics can steer a kernel, one at
+    /// a time makes its trace repeatable; but a launch with no more groups than the device has
+    /// cores may count on their running together.
+    fn workers(&self, groups: usize) -> Result<usize> {
+        let cores = self.stage.driver.device.handle.max_compute_units()? as usize;
+        let steered =
+            self.traced.sites.iter().any(|site| site.kind == Kind::Atomic && site.blocking);
+        Ok(if steered && groups > cores { 1 } else { groups.min(2 * cores) })
+    }
+}
+
+/// Doubles the room after a run that needed more. If that fails, the long runs are moving from
+/// thread to thread, so every thread gets room for the longest.
+fn widen(rooms: &mut [u64], lengths: &[u64], retries: u32) -> Result<()> {
+    if retries > MOST_RETRIES {
+        return Err(Error::Failed(format!("its trace outgrew its room in {MOST_RETRIES} runs")));
+    }
+    let floor = if retries > 1 { lengths.iter().copied().max().unwrap_or(0) } else { 0 };
+    for (room, length) in rooms.iter_mut().zip(lengths) {
+        *room = (*room).max(2 * floor.max(*length));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_grows_for_the_thread_and_then_for_all() {
+        let mut rooms = [4, 4, 4];
+        widen(&mut rooms, &[1, 10, 3], 1).unwrap();
+        assert_eq!(rooms, [4, 20, 6]);
+        widen(&mut rooms, &[9, 1, 3], 2).unwrap();
+        assert_eq!(rooms, [18, 20, 18]);
+        assert!(widen(&mut rooms, &[99; 3], MOST_RETRIES + 1).is_err());
+    }
+}

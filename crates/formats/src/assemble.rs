@@ -30,6 +30,8 @@ pub struct Assembler {
     pub blocks: u64,
     /// The bits of all global addresses, once there is one.
     address_bits: Option<u64>,
+    /// The highest thread of any block that has a row, plus one.
+    threads: u64,
 }
 
 impl Assembler {
@@ -77,6 +79,7 @@ impl Assembler {
         }
         let (site, step) = (&sites[row.site as usize], self.lengths[self.warp]);
         self.lengths[self.warp] += 1;
+        self.threads = self.threads.max(32 * self.warp as u64 + u64::from(row.mask.ilog2()) + 1);
         if site.space != Space::Local {
             return self.push_at(step, row);
         }
@@ -110,6 +113,12 @@ impl Assembler {
         self.end_block()?;
         if self.address_bits == Some(0) {
             info.caveats.push(ALL_ZERO.into());
+        }
+        if self.threads > info.block.count() {
+            info.caveats.push(
+                "Some lanes lie past the end of their block. They count only in the hierarchy model with warps of 32."
+                    .into(),
+            );
         }
         self.builder.finish(info, sites)
     }

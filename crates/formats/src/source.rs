@@ -49,7 +49,7 @@ impl Source {
     pub fn decompressed(&self) -> Result<Reader> {
         match niffler::send::get_reader(Box::new(self.stored()?)) {
             Ok((reader, _)) => Ok(reader),
-            Err(niffler::Error::FileTooShort) => Err(Error::new("too short to be a trace")),
+            Err(niffler::Error::FileTooShort) => Ok(Box::new(self.stored()?)),
             Err(niffler::Error::FeatureDisabled) => {
                 Err(Error::new("bzip2 is not read: unpack the file, or use gzip, xz or zstd"))
             }

@@ -1,5 +1,6 @@
 //! `.trc`: a block size, then a line for each access of each thread. [`crate::open`] reads it.
 
+mod companions;
 mod line_up;
 mod read;
 mod record;
@@ -7,6 +8,7 @@ mod scanner;
 mod template;
 mod write;
 
+pub use companions::{measured, out_path};
 pub(crate) use read::{is_header, open};
 pub use write::{Losses, write};
 

@@ -110,6 +110,18 @@ fn differing_arguments(stage: &Stage, traced: &Traced, results: &Snapshot) -> Re
 }
 
 fn agree(type_name: &str, ours: &[u8], theirs: &[u8]) -> bool {
+    // A vector of three has a fourth lane, in which a store may leave anything.
+    if let Some(lane) = type_name.strip_suffix("3*")
+        && let Some(bytes) = lane_bytes(lane)
+    {
+        let lanes = |all: &[u8]| -> Vec<u8> {
+            all.chunks(4 * bytes)
+                .flat_map(|vector| vector.iter().take(3 * bytes))
+                .copied()
+                .collect()
+        };
+        return agree(lane, &lanes(ours), &lanes(theirs));
+    }
     let floats = || {
         agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), f32::MIN_POSITIVE.into())
     };
@@ -125,6 +137,16 @@ fn agree(type_name: &str, ours: &[u8], theirs: &[u8]) -> bool {
             "double" => doubles(),
             _ => floats() || doubles(),
         }
+}
+
+fn lane_bytes(type_name: &str) -> Option<usize> {
+    match type_name.trim_start_matches('u') {
+        "char" => Some(1),
+        "short" | "half" => Some(2),
+        "int" | "float" => Some(4),
+        "long" | "double" => Some(8),
+        _ => None,
+    }
 }
 
 /// Words too small to be normal numbers are probably integers, and must be equal.

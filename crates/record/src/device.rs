@@ -1,5 +1,7 @@
 //! Finding OpenCL devices.
 
+use std::sync::Mutex;
+
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 
 use crate::{Error, Result};
@@ -29,6 +31,9 @@ pub struct Device {
 impl Device {
     /// Every device of every platform. There is at least one.
     pub fn all() -> Result<Vec<Self>> {
+        // PoCL shows no devices to one thread while another is starting it.
+        static STARTING: Mutex<()> = Mutex::new(());
+        let _turn = STARTING.lock();
         let platforms = opencl3::platform::get_platforms()
             .map_err(|_| Error::NoDevice("no OpenCL platform was found".into()))?;
         let mut devices = Vec::new();

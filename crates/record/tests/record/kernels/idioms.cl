@@ -1,0 +1,42 @@
+// Arithmetic that LLVM rewrites as intrinsics, or in integers of odd widths.
+__kernel void k(__global const ulong *in, __global ulong *out) {
+  ulong p = in[get_global_id(0)], q = in[get_global_id(0) + 200];
+  uint a = p, b = q;
+  int c = a, d = b;
+  out += get_global_id(0) * 24;
+  out[0] = a << 7 | a >> 25;
+  out[1] = p >> (b & 63) | p << (-b & 63);
+  out[2] = a << 24 | (a & 0xff00) << 8 | (a >> 8 & 0xff00) | a >> 24;
+  out[3] = a + b < a ? 0xffffffff : a + b;
+  out[4] = p > q ? p - q : 0;
+  long wide = (long)c + d;
+  out[5] = wide > INT_MAX ? INT_MAX : wide < INT_MIN ? INT_MIN : wide;
+  int narrow = (char)a - (char)b;
+  out[6] = (char)(narrow > 127 ? 127 : narrow < -128 ? -128 : narrow);
+  out[7] = c < 0 ? -(uint)c : c;
+  out[8] = (c > d ? c : d) + (a < b ? a : b);
+  out[9] = (c > d) - (c < d);
+  uint factor = b >> (a & 31) | 1;
+  out[10] = (a >> 16) * factor / factor != a >> 16;
+  out[11] = __builtin_popcountl(p) + __builtin_clz(a | 1) * 100 + __builtin_ctz(b | 256) * 10000;
+  out[12] = __builtin_bitreverse32(a);
+  int product;
+  out[13] = __builtin_smul_overflow(c >> 14, d >> 16, &product) + 2 * (ulong)product;
+  ulong series = 0, squares = 0;
+  for (ulong i = 0; i < (p & 1023); i++) series += i, squares += i * i;
+  out[14] = series;
+  out[15] = squares;
+  uint cubes = 0;
+  for (uint i = 0; i < (b & 255); i++) cubes += i * i * i;
+  out[16] = cubes;
+  out[17] = (long)p / ((long)(q >> 40) - 5000) + (long)p % 1001;
+  float f = as_float(a), g = as_float(b);
+  out[18] = (f < g) + 2 * !(f >= g) + 4 * (f != f) + 8 * (f != g) + 16 * (f == INFINITY || f == -INFINITY);
+  out[19] = as_uint(-(float)c * 0.5f) + (long)((double)d / 3);
+  out[20] = as_ulong(as_uchar8(p).s75316420) + as_ushort4(q)[a & 3];
+  uint4 lanes = (uint4)(a, b, c >> 3, 4);
+  lanes[b & 3] = 17;
+  out[21] = as_ulong2(lanes).x ^ as_ulong2(lanes).y;
+  out[22] = all(lanes > 5) + 2 * any(as_char16(lanes) == (char)17);
+  out[23] = as_uint((float)p) + (ulong)(float)(a >> 1);
+}

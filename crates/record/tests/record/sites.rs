@@ -1,0 +1,72 @@
+//! What the site table says, and how lanes are merged.
+
+use cachesim_record::Argument;
+use cachesim_trace::{Kind, Launch};
+
+use crate::support::{Case, instructions};
+
+fn with_count(source: &str, count: u32) -> Launch {
+    Case::new(source).argument(Argument::Value(count.to_le_bytes().into())).checked()
+}
+
+#[test]
+fn sites_know_their_lines_loops_and_dependences() {
+    let source = "__kernel void k(__global const uint *in, __global uint *out, uint n) {
+        uint sum = 0, at = get_global_id(0);
+        for (uint i = 0; i < n; i++) {
+            for (uint j = 0; j < n; j++)
+                sum += in[in[i + j] & 1023];
+            for (uint j = 0; j < n; j++)
+                at = in[at & 1023];
+        }
+        out[get_global_id(0)] = sum + at + *(volatile __global const uint *)in;
+    }";
+    let launch = with_count(source, 3);
+    let sites = launch.sites();
+    let summary = sites.iter().map(|site| {
+        (site.line, site.loops.len(), site.depth, site.overlaps_iterations, site.bypasses_l1)
+    });
+    let expected = [
+        (5, 2, 0, true, false),
+        (5, 2, 1, true, false),
+        (7, 2, 0, false, false),
+        (9, 0, 0, false, true),
+        (9, 0, 0, false, false),
+    ];
+    assert_eq!(summary.collect::<Vec<_>>(), expected);
+    assert!(sites.iter().all(|site| site.file == "case.cl"));
+    assert_eq!(sites[0].basic_block, sites[1].basic_block);
+    assert_eq!(sites[0].loops[0], sites[2].loops[0]);
+    assert_ne!(sites[0].loops[1], sites[2].loops[1]);
+}
+
+#[test]
+fn lanes_reconverge_at_the_end_of_every_iteration() {
+    let source = "__kernel void k(__global const uint *in, __global uint *out, uint n) {
+        uint me = get_global_id(0), sum = 0;
+        for (uint i = 0; i < n + me % 2; i++)
+            if (me % 4 == i % 4) sum += in[i];
+        out[me] = sum;
+    }";
+    let launch = with_count(source, 5);
+    let masks = |warp_size| -> Vec<_> {
+        instructions(&launch, warp_size).iter().take(7).map(|issued| issued.mask).collect()
+    };
+    let every_fourth = 0x1111_1111_1111_1111u64;
+    let wide = [1, 2, 4, 8, 1, 2, 15].map(|lanes| lanes * every_fourth);
+    assert_eq!(masks(64), wide);
+    assert_eq!(masks(32), wide.map(|mask| mask >> 32));
+}
+
+#[test]
+fn a_store_to_local_memory_does_not_force_a_reload() {
+    let source = "__kernel void k(__global const uint *in, __global uint *out, uint n) {
+        __local uint slots[64 * 8];
+        uint me = get_local_id(0);
+        for (uint i = 0; i < n; i++) slots[i * 64 + me] = in[me];
+        for (uint i = 0; i < n; i++) out[get_global_id(0) * 8 + i] = slots[i * 64 + me] + in[0];
+    }";
+    let launch = with_count(source, 8);
+    // Two global buffers may overlap, so `in[0]` is read again after each store.
+    assert_eq!(crate::support::count(&launch, Kind::Load), 128 * (1 + 8));
+}

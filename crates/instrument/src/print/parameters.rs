@@ -27,6 +27,8 @@ impl<'a> Printer<'_, 'a> {
         let mut signature = Signature { control_bytes: Control::BYTES, ..Signature::default() };
         for (index, parameter) in function.parameters.iter().enumerate() {
             let type_name = types.get(index).copied().unwrap_or("");
+            let type_name =
+                type_name.replace(" __attribute__((ext_vector_type(", "").replace(")))", "");
             let access = accesses.get(index).copied().unwrap_or("none");
             let passed = parameter.by_value.as_ref().unwrap_or(&parameter.ty);
             let kind = match passed {
@@ -65,12 +67,7 @@ impl<'a> Printer<'_, 'a> {
                 self.variables.alias_all(parameter.name, values);
             }
             let name = names.get(index).copied().unwrap_or(parameter.name).into();
-            signature.parameters.push(Parameter {
-                name,
-                type_name: type_name.into(),
-                kind,
-                offset,
-            });
+            signature.parameters.push(Parameter { name, type_name, kind, offset });
         }
         Ok(signature)
     }

@@ -20,7 +20,9 @@ static LINK: Mutex<(u32, Option<Link>)> = Mutex::new((0, None));
 
 fn connect() -> Option<Link> {
     let stream = UnixStream::connect(env::var_os(SOCKET_VARIABLE)?).ok()?;
-    Some(Link { receiver: Receiver::new(stream.try_clone().ok()?), sender: Sender::new(stream) })
+    let mut sender = Sender::new(stream.try_clone().ok()?);
+    sender.send(&process::id()).ok()?;
+    Some(Link { sender, receiver: Receiver::new(stream) })
 }
 
 fn with_link<T>(action: impl FnOnce(&mut Link) -> io::Result<T>) -> Option<T> {

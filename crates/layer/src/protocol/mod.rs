@@ -1,4 +1,6 @@
 //! What the layer tells `cachesim`. Both ends come from one build, so nothing here is versioned.
+//!
+//! Each process connects, sends its id as a greeting, and then sends [`Message`]s.
 
 mod wire;
 

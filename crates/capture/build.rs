@@ -1,0 +1,29 @@
+//! Compiles the layer into the shared library that this crate embeds.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("cargo did not set {name}"))
+}
+
+fn main() {
+    let sources = variable("DEP_CACHESIM_LAYER_SOURCES");
+    println!("cargo::rerun-if-changed={sources}");
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc
+        .args(["--crate-type=cdylib", "--crate-name=cachesim_layer", "--edition=2024"])
+        .args(["--cfg=shared_library", "--target", &variable("TARGET")])
+        .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
+        // A loader closes a driver that has no platforms, and the hooks must outlive that. The
+        // library's own calls must not bind to the loader's functions of the same name.
+        .arg("-Clink-arg=-Wl,-z,nodelete,-Bsymbolic")
+        .arg(Path::new(&sources).join("lib.rs"))
+        .arg("-o")
+        .arg(Path::new(&variable("OUT_DIR")).join("layer.so"));
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    assert!(rustc.status().expect("cannot start rustc").success(), "the layer did not compile");
+}

@@ -1,8 +1,41 @@
 //! GPU configurations and the cache hierarchy model.
+//!
+//! A [`Simulator`] replays launches on the GPU that a [`Config`] describes and gives their
+//! [`Counters`]. An [`Observer`] can watch every request, and [`policy`] adds replacement policies.
+//!
+//! ```
+//! use cachesim_model::{Config, Simulator};
+//! use cachesim_trace::{Dimensions, Kind, LaunchBuilder, LaunchInfo, Site, WarpEncoder};
+//!
+//! // One warp loads the same 128 bytes twice.
+//! let mut warp = WarpEncoder::default();
+//! warp.push_strided(0, 0, u32::MAX, 0x1000, 4);
+//! warp.push_strided(0, 1, u32::MAX, 0x1000, 4);
+//! let mut builder = LaunchBuilder::default();
+//! builder.push_block(0, &mut [warp])?;
+//! let mut info = LaunchInfo::default();
+//! info.block = Dimensions([32, 1, 1]);
+//! let launch = builder.finish(info, vec![Site::new(Kind::Load, 4)])?;
+//!
+//! let config = Config::preset("h100", &["l1.size=64KiB"])?;
+//! let counters = Simulator::new(&config)?.replay(&launch)?.counters;
+//! assert_eq!((counters.l1_load_sectors, counters.l1_load_hits), (8, 4));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod classify;
 pub mod config;
+mod counters;
+mod hierarchy;
 mod lanes;
+mod observer;
 pub mod policy;
 mod random;
 
 pub use config::{Config, ConfigError, Geometry, Occupancy, Settings};
+pub use counters::{Counters, MissClasses};
+pub use hierarchy::{Outcome, Simulator};
+pub use observer::{Access, Action, Lookup, MissClass, Observer, Tally, Transfer};
+
+/// The unit of every count of sectors, whatever a cache fetches on a miss.
+pub const SECTOR_BYTES: u64 = 32;

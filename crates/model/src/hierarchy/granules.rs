@@ -1,0 +1,111 @@
+//! The parts of a line as a bit mask. A granule is a 32nd of the longest line of either level: one
+//! word of a 128-byte line. That is fine enough to tell a partly written sector from a whole one.
+
+use crate::SECTOR_BYTES;
+use crate::config::{Cache, Config};
+
+/// Granules taken in aligned groups, such as sectors.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Groups {
+    /// The top bit of each group.
+    tops: u32,
+    width: u32,
+}
+
+impl Groups {
+    fn new(width: u32) -> Self {
+        Self {
+            tops: (0..32 / width).fold(0, |tops, group| tops | 1 << ((group + 1) * width - 1)),
+            width,
+        }
+    }
+
+    /// The top bit of each group that `mask` touches.
+    #[inline(always)]
+    fn touched(self, mask: u32) -> u32 {
+        (((mask & !self.tops) + !self.tops) | mask) & self.tops
+    }
+
+    /// How many groups `mask` touches.
+    #[inline(always)]
+    pub fn count(self, mask: u32) -> u32 {
+        self.touched(mask).count_ones()
+    }
+
+    /// All of each group that `mask` touches.
+    #[inline(always)]
+    pub fn whole(self, mask: u32) -> u32 {
+        let tops = self.touched(mask);
+        tops | (tops - (tops >> (self.width - 1)))
+    }
+
+    /// One bit for each group that `mask` touches.
+    pub fn compact(self, mask: u32) -> u32 {
+        let (mut tops, mut bits) = (self.touched(mask), 0);
+        while tops != 0 {
+            bits |= 1 << (tops.trailing_zeros() / self.width);
+            tops &= tops - 1;
+        }
+        bits
+    }
+}
+
+/// How one level's lines divide into granules.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LineShape {
+    pub line_shift: u32,
+    pub granule_shift: u32,
+    /// The 32-byte sectors that are counted.
+    pub sectors: Groups,
+    /// The units that a miss fetches.
+    pub fills: Groups,
+}
+
+impl LineShape {
+    pub fn new(config: &Config, cache: &Cache) -> Self {
+        let granule = config.l1.cache.line.max(config.l2.cache.line) / 32;
+        Self {
+            line_shift: cache.line.ilog2(),
+            granule_shift: granule.ilog2(),
+            sectors: Groups::new((SECTOR_BYTES / granule) as u32),
+            fills: Groups::new((cache.sector.unwrap_or(cache.line) / granule) as u32),
+        }
+    }
+
+    /// The granules from byte `first` to byte `last` of one line.
+    #[inline(always)]
+    pub fn between(self, first: u64, last: u64) -> u32 {
+        let granule = |address: u64| (address & ((1 << self.line_shift) - 1)) >> self.granule_shift;
+        ((2_u64 << granule(last)) - (1 << granule(first))) as u32
+    }
+
+    /// Each line with bytes from `first` to `last`, and their granules.
+    #[inline(always)]
+    pub fn cover(self, first: u64, last: u64, mut visit: impl FnMut(u64, u32)) {
+        let mut start = first;
+        loop {
+            let end = last.min(start | ((1 << self.line_shift) - 1));
+            visit(start >> self.line_shift, self.between(start, end));
+            if end == last {
+                return;
+            }
+            start = end + 1;
+        }
+    }
+
+    /// The same granules as lines of another level.
+    #[inline(always)]
+    pub fn convert(self, line: u64, mask: u32, other: Self, mut visit: impl FnMut(u64, u32)) {
+        let address = line << self.line_shift;
+        let offset = (address & ((1 << other.line_shift) - 1)) >> self.granule_shift;
+        let width = 1 << (other.line_shift - self.granule_shift);
+        let (mut line, mut rest) = (address >> other.line_shift, u64::from(mask) << offset);
+        while rest != 0 {
+            let part = rest & ((1 << width) - 1);
+            if part != 0 {
+                visit(line, part as u32);
+            }
+            (line, rest) = (line + 1, rest >> width);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What stays the same throughout a launch, worked out once.
+
+use std::ops::Range;
+
+use cachesim_trace::{Kind, Launch, Site, Space};
+
+use super::granules::LineShape;
+use super::index::Indexer;
+use super::l2::Router;
+use crate::{Action, Config, Occupancy};
+
+/// A site, as the replay needs it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SitePlan {
+    pub role: Role,
+    pub space: Space,
+    pub bytes: u32,
+    pub bypasses_l1: bool,
+    pub blocking: bool,
+    pub in_loop: bool,
+    pub overlaps_iterations: bool,
+    pub basic_block: u32,
+    pub depth: u32,
+    pub instructions: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Access(Action),
+    Constant,
+    Barrier,
+    /// Stands for nothing that the warp does.
+    Skip,
+    /// Follows a warp's last instruction.
+    End,
+}
+
+pub(super) struct Plan<'a> {
+    pub config: &'a Config,
+    pub sites: Vec<SitePlan>,
+    pub occupancy: Occupancy,
+    pub warps_per_block: usize,
+    pub l1_shape: LineShape,
+    pub l1_sets: Indexer,
+    pub router: Router,
+    /// The lines of the buffers that skip L1.
+    pub bypassed_lines: Vec<Range<u64>>,
+    /// The clock runs on from launch to launch; this is when ours starts.
+    pub start: u64,
+    pub is_observed: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(config: &'a Config, launch: &Launch, start: u64, is_observed: bool) -> Self {
+        let mut info = launch.info().clone();
+        info.block.0 = [launch.block_threads(), 1, 1];
+        let occupancy = config.occupancy(&info);
+        let line = config.l1.cache.line;
+        let bypassed =
+            info.buffers.iter().filter(|buffer| config.l1.bypass_buffers.contains(&buffer.name));
+        Self {
+            config,
+            sites: launch
+                .sites()
+                .iter()
+                .enumerate()
+                .map(|(index, site)| plan_site(config, index, site))
+                .collect(),
+            occupancy,
+            warps_per_block: launch.warps_per_block(config.gpu.warp_size) as usize,
+            l1_shape: LineShape::new(config, &config.l1.cache),
+            l1_sets: Indexer::new(config.l1.cache.indexing, occupancy.l1.sets, 1),
+            router: Router::new(config),
+            bypassed_lines: bypassed
+                .map(|buffer| {
+                    buffer.base / line..buffer.base.saturating_add(buffer.bytes).div_ceil(line)
+                })
+                .collect(),
+            start,
+            is_observed,
+        }
+    }
+}
+
+/// Whether an entry of `l1.bypass_sites` means this site.
+pub(super) fn names_site(name: &str, index: usize, site: &Site) -> bool {
+    match name.rsplit_once(':') {
+        Some((file, line)) => {
+            line.parse() == Ok(site.line) && std::path::Path::new(&site.file).ends_with(file)
+        }
+        None => name.parse() == Ok(index),
+    }
+}
+
+fn plan_site(config: &Config, index: usize, site: &Site) -> SitePlan {
+    let l1 = &config.l1;
+    let role = match site.kind {
+        Kind::Load if site.space == Space::Constant => Role::Constant,
+        Kind::Load => Role::Access(Action::Read),
+        Kind::Store => Role::Access(Action::Write),
+        Kind::Atomic => Role::Access(Action::Atomic),
+        Kind::Barrier => Role::Barrier,
+        _ => Role::Skip,
+    };
+    SitePlan {
+        role,
+        space: site.space,
+        bytes: site.bytes,
+        bypasses_l1: site.bypasses_l1
+            || site.kind == Kind::Atomic
+            || !l1.enabled
+            || (!l1.caches_global && site.space != Space::Local)
+            || l1.bypass_sites.iter().any(|name| names_site(name, index, site)),
+        blocking: site.blocking,
+        in_loop: !site.loops.is_empty(),
+        overlaps_iterations: site.overlaps_iterations,
+        basic_block: site.basic_block,
+        depth: site.depth,
+        instructions: site.instructions.min(1 << 16),
+    }
+}

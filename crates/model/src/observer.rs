@@ -87,7 +87,10 @@ pub struct Access {
     pub address: u64,
     /// A bit for each 32-byte sector of the line that it touches.
     pub sector_mask: u32,
-    /// How many those are.
+    /// A bit for each granule of the line that it touches. A granule is a 32nd of the longer of the
+    /// two levels' lines: one word where that is 128 bytes.
+    pub granule_mask: u32,
+    /// How many sectors it touches.
     pub sectors: u32,
     /// How many of them were there or on their way.
     pub hits: u32,

@@ -16,14 +16,17 @@ pub(crate) fn scale(mixed: u64, limit: u64) -> u64 {
     ((u128::from(mixed) * u128::from(limit)) >> 64) as u64
 }
 
+/// A stream of random numbers.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Random(u64);
+pub struct Random(u64);
 
 impl Random {
+    /// The stream of a seed.
     pub fn new(seed: u64) -> Self {
         Self(mix(seed))
     }
 
+    /// The next number, in `0..limit`.
     #[inline(always)]
     pub fn below(&mut self, limit: u64) -> u64 {
         self.0 = self.0.wrapping_add(GOLDEN_RATIO);

@@ -1,1 +1,101 @@
-//! Tables, CSV and JSON of cache results.
+//! Tables, CSV and JSON. One [`Table`] serves all three, and text in it stays text in each.
+//!
+//! ```
+//! use cachesim_report::{Cell, Format, Table};
+//!
+//! let mut table = Table::new(["kernel", "loads"]);
+//! table.push(vec!["=copy".into(), Cell::Count(1024)]);
+//! let mut csv = Vec::new();
+//! table.write(Format::Csv, &mut csv)?;
+//! assert_eq!(csv, b"kernel,loads\n'=copy,1024\n");
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod cell;
+mod csv;
+mod json;
+mod terminal;
+
+use std::io::{self, Write};
+use std::str::FromStr;
+
+pub use cell::Cell;
+pub use json::write_json;
+pub use terminal::printable;
+
+/// How results are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Aligned and rounded, for people.
+    #[default]
+    Table,
+    /// One header line, then exact values.
+    Csv,
+    /// An object per row.
+    Json,
+}
+
+impl FromStr for Format {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_lowercase().as_str() {
+            "table" => Ok(Self::Table),
+            "csv" => Ok(Self::Csv),
+            "json" => Ok(Self::Json),
+            _ => Err("the formats are table, csv and json"),
+        }
+    }
+}
+
+/// Rows of cells under named columns.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Table {
+    columns: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// A table with no rows yet. In a terminal, a line break in a name breaks the heading.
+    pub fn new(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: columns.into_iter().map(Into::into).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row.
+    ///
+    /// # Panics
+    /// Unless it has one cell per column.
+    pub fn push(&mut self, row: Vec<Cell>) {
+        assert_eq!(row.len(), self.columns.len(), "one cell per column");
+        self.rows.push(row);
+    }
+
+    /// Adds a row of named cells. The first row of a table with no columns names them.
+    pub fn push_named(&mut self, row: impl IntoIterator<Item = (impl Into<String>, Cell)>) {
+        let (names, cells): (Vec<_>, _) = row.into_iter().unzip();
+        if self.columns.is_empty() {
+            self.columns = names.into_iter().map(Into::into).collect();
+        }
+        self.push(cells);
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// The rows.
+    pub fn rows(&self) -> &[Vec<Cell>] {
+        &self.rows
+    }
+
+    /// Writes it; as JSON, an array of objects.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Table => terminal::write(self, out),
+            Format::Csv => csv::write(self, out),
+            Format::Json => write_json(&self.to_json(), out),
+        }
+    }
+}

@@ -88,6 +88,9 @@ pub struct LaunchInfo {
     /// Which launch of this kernel it was, from 0, where some were left out of the trace.
     /// With `None`, launches are counted in trace order.
     pub number: Option<u64>,
+    /// How it was first recorded, where a trace mixes formats. With `None`, as [`Run::origin`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     /// Blocks in the grid.
     pub grid: Dimensions,
     /// Threads in a block.

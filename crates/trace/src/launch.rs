@@ -127,6 +127,33 @@ impl Launch {
             .sum()
     }
 
+    /// A copy that is decompressed into [`encoded_bytes`](Self::encoded_bytes) of memory, for
+    /// replaying many times.
+    pub fn unpacked(&self) -> Result<Self> {
+        let (mut all, mut content) = (Vec::new(), Vec::new());
+        let mut unpack = |chunk: Chunk| {
+            self.body.read(chunk, &mut content)?;
+            all.extend_from_slice(&content);
+            Ok(Chunk {
+                offset: (all.len() - content.len()) as u64,
+                stored_bytes: chunk.bytes,
+                ..chunk
+            })
+        };
+        let Layout { segments, pieces } = &self.body.layout;
+        let layout = Layout {
+            segments: segments
+                .iter()
+                .map(|&(chunk, blocks)| Ok((unpack(chunk)?, blocks)))
+                .collect::<Result<_>>()?,
+            pieces: pieces.iter().map(|&chunk| unpack(chunk)).collect::<Result<_>>()?,
+        };
+        all.shrink_to_fit();
+        let (sites, store) = (self.sites().clone(), Arc::new(Store::Memory(all.into())));
+        let body = Body { sites, block_threads: self.block_threads(), store, path: None, layout };
+        Ok(Self { info: self.info.clone(), body: Arc::new(body) })
+    }
+
     /// Its blocks in grid order. Each is a cheap handle, decoded on first use by any thread.
     pub fn blocks(&self) -> Blocks {
         Blocks { body: self.body.clone(), next_segment: 0, segment: None, ordinal: 0 }

@@ -8,7 +8,7 @@ mod geometry;
 mod gpgpusim;
 mod settings;
 mod six_keys;
-mod values;
+pub(crate) mod values;
 
 use std::fmt;
 

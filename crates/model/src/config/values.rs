@@ -96,7 +96,7 @@ pub(super) mod lowercase {
 }
 
 /// A size as a config would spell it: in the largest unit that divides it.
-pub(crate) fn spell_size(bytes: u64) -> String {
+pub fn spell_size(bytes: u64) -> String {
     [("GiB", 30), ("MiB", 20), ("KiB", 10)]
         .into_iter()
         .find(|&(_, shift)| bytes != 0 && bytes.trailing_zeros() >= shift)
@@ -104,10 +104,7 @@ pub(crate) fn spell_size(bytes: u64) -> String {
 }
 
 /// The choice that is spelt most like `word`.
-pub(crate) fn nearest<T: AsRef<str>>(
-    word: &str,
-    choices: impl IntoIterator<Item = T>,
-) -> Option<T> {
+pub fn nearest<T: AsRef<str>>(word: &str, choices: impl IntoIterator<Item = T>) -> Option<T> {
     let likeness = |choice: &T| {
         let whole = choice.as_ref();
         let field = whole.rsplit('.').next().unwrap_or(whole);

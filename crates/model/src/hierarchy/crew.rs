@@ -89,7 +89,7 @@ impl<'a> Crew<'a> {
     fn take(&self, phase: u64, share: usize) {
         let taken = &self.taken[share].0;
         if taken.load(Relaxed) < phase && taken.fetch_max(phase, AcqRel) < phase {
-            let _count = Finally(|| drop(self.done.0.fetch_add(1, Release)));
+            let _count = Finally(|| _ = self.done.0.fetch_add(1, Release));
             (self.work)(phase, share);
         }
     }

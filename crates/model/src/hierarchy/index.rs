@@ -5,8 +5,9 @@ use strength_reduce::StrengthReducedU64;
 use crate::config::Indexing;
 use crate::random::{mix, scale};
 
+/// Maps numbers onto sets or slices.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Indexer {
+pub struct Indexer {
     indexing: Indexing,
     count: StrengthReducedU64,
     /// Keeps the hashes of different levels apart.
@@ -14,6 +15,7 @@ pub(super) struct Indexer {
 }
 
 impl Indexer {
+    /// An indexer onto `0..count`.
     pub fn new(indexing: Indexing, count: u32, salt: u64) -> Self {
         Self { indexing, count: StrengthReducedU64::new(count.into()), salt: mix(salt) }
     }

@@ -328,7 +328,7 @@ impl Slice {
         match place {
             Some(place) if is_home => self.mark_written(partition, place, time, visit),
             None if is_home => {
-                drop(visit.transfer(&mut self.dram, time, (number, granules, site), true))
+                visit.transfer(&mut self.dram, time, (number, granules, site), true);
             }
             _ => {}
         }

@@ -7,7 +7,7 @@ mod dispatch;
 mod engine;
 mod events;
 mod granules;
-mod index;
+pub(crate) mod index;
 mod l1;
 mod l2;
 mod merge;
@@ -207,6 +207,7 @@ fn describe(shape: LineShape, line: u64, granules: u32, [absent, in_flight]: [u3
     Access {
         address: line << shape.line_shift,
         sector_mask: sectors.compact(granules),
+        granule_mask: granules,
         sectors: sectors.count(granules),
         hits: sectors.count(granules) - sectors.count(absent),
         in_flight: sectors.count(in_flight & !sectors.whole(absent)),

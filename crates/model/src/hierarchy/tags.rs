@@ -136,7 +136,7 @@ impl Tags {
 
     #[inline(always)]
     pub fn find(&self, set: usize, line: u64) -> Option<Place> {
-        let is_it = |way| self.lines[set * self.ways + way].number == line;
+        let is_it = |way: usize| self.lines[set * self.ways + way].number == line;
         lanes::find(self.fingerprints(set), fingerprint(line), is_it).map(|way| Place { set, way })
     }
 

@@ -6,9 +6,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use cachesim_capture::{Capture, LaunchNumbers, Outcome, Selection};
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
+use cachesim_report::printable;
 use globset::Glob;
 
 const EXAMPLES: &str = "\

@@ -4,9 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use cachesim_record::{Clang, Device};
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
+use cachesim_report::printable;
 
 const EXAMPLES: &str = "\
 Examples:

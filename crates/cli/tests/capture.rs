@@ -1,7 +1,7 @@
 //! `cachesim capture`, `profile` and `devices`, on real clang and a real driver.
 
 mod host;
-//mod profile;
+mod profile;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -192,7 +192,7 @@ fn child_processes_share_one_trace_and_the_status_is_passed_on() {
 fn a_fault_in_an_instrumented_run_costs_only_that_launch() {
     let captured = capture("crash", &[]);
     assert_eq!(captured.steps(), [1, 2]);
-    assert!(text(&captured.output.stderr).contains("warning: "));
+    captured.has_caveat("Kernel crash was not traced in 1 launch");
 }
 
 #[test]

@@ -9,12 +9,12 @@ use std::sync::mpsc;
 
 use opencl3::command_queue::{CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CommandQueue};
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, get_all_devices};
+use opencl3::device::CL_DEVICE_TYPE_ALL;
 use opencl3::event::{self, CL_COMPLETE, Event};
 use opencl3::kernel::{ExecuteKernel, Kernel};
 use opencl3::memory::{self, Buffer, ClMem, Image};
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_event, cl_image_desc, cl_image_format};
+use opencl3::types::{CL_BLOCKING, cl_device_id, cl_event, cl_image_desc, cl_image_format};
 
 /// The environment variable that names the program to play.
 pub const VARIABLE: &str = "CACHESIM_TEST_PROGRAM";
@@ -39,6 +39,13 @@ kernel void sample(read_only image2d_t image, global int *out) {
 }
 ";
 
+/// PoCL's devices, or where there is no PoCL another driver's.
+fn devices() -> Vec<cl_device_id> {
+    let mut platforms = opencl3::platform::get_platforms().expect("no OpenCL driver");
+    platforms.sort_by_key(|platform| !platform.name().unwrap().contains("Portable"));
+    platforms[0].get_devices(CL_DEVICE_TYPE_ALL).unwrap()
+}
+
 struct Host {
     context: Context,
     queue: CommandQueue,
@@ -47,7 +54,7 @@ struct Host {
 
 impl Host {
     fn on(device: usize, queue_flags: u64) -> Self {
-        let device = get_all_devices(CL_DEVICE_TYPE_ALL).expect("no OpenCL driver")[device];
+        let device = devices()[device];
         let context = Context::from_devices(&[device], &[], None, null_mut()).unwrap();
         let queue = CommandQueue::create_default(&context, queue_flags).unwrap();
         let program = Program::create_and_build_from_source(&context, SOURCE, "").unwrap();
@@ -145,7 +152,7 @@ fn callback() {
 
 /// Four threads with a queue each, spread over the devices, walk 1 to 4 steps twice.
 fn threads() {
-    let devices = get_all_devices(CL_DEVICE_TYPE_ALL).unwrap().len();
+    let devices = devices().len();
     let hosts = [0, 1, 2, 3].map(|thread| Host::on(thread % devices, 0));
     std::thread::scope(|scope| {
         for (steps, host) in (1..).zip(hosts) {
@@ -250,12 +257,12 @@ fn unprofiled() {
 fn hostile(name: &str) {
     let mut host = Host::new();
     host.walk(1);
-    // The driver's own compiler defines this macro, and the tracing one does not.
+    // The tracing compiler defines this macro, and PoCL's own does not.
     let source = "
-        #ifdef POCL_DEVICE_ADDRESS_BITS
-        #define TRACED 0
-        #else
+        #ifdef __SPIR__
         #define TRACED 1
+        #else
+        #define TRACED 0
         #endif
         kernel void crash(global int *out) { out[TRACED * (1L << 44)] = 1; }
         kernel void hang(volatile global int *out) { while (TRACED && out[0] == 0) {} }";

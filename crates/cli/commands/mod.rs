@@ -1,6 +1,7 @@
 //! One module per subcommand, each with its `Args` and its `run`.
 
 mod capture;
+mod configs;
 mod convert;
 mod curve;
 mod devices;
@@ -10,7 +11,10 @@ mod kernel;
 mod profile;
 mod sweep;
 
+use std::io::Write;
 use std::process::ExitCode;
+
+use clap::CommandFactory;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -30,8 +34,15 @@ pub enum Command {
     Convert(convert::Args),
     /// Summarise a trace: launches, sites and footprint
     Inspect(inspect::Args),
+    /// List the GPU presets, or print one with its geometry
+    Configs(configs::Args),
     /// Show the clang and the OpenCL devices that capture would use
     Devices(devices::Args),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  cachesim completions bash > ~/.local/share/bash-completion/completions/cachesim"
+    )]
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -45,7 +56,15 @@ impl Command {
             Self::Diff(args) => diff::run(args),
             Self::Convert(args) => convert::run(args),
             Self::Inspect(args) => inspect::run(args),
+            Self::Configs(args) => configs::run(args),
             Self::Devices(args) => devices::run(args),
+            Self::Completions { shell } => {
+                // The generator panics on a closed pipe, so it writes to memory.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut crate::Cli::command(), "cachesim", &mut script);
+                std::io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
         }
     }
 }

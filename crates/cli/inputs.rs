@@ -1,0 +1,102 @@
+//! The arguments that say what to replay, and on which GPU. Several commands share them.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use cachesim_experiment::{Model, Options, Suite, load_settings};
+use cachesim_model::Config;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Traces")]
+pub struct Traces {
+    /// Trace files, Accel-Sim command lists or folders: .gct, .trc, .traceg and more
+    #[arg(value_name = "PATH", required_unless_present_any = ["suite", "trace_dir"], conflicts_with_all = ["suite", "trace_dir"])]
+    paths: Vec<PathBuf>,
+    /// A bundled suite (rodinia or micro), or one in --trace-dir
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Read DIR/SUITE/BENCHMARK/ rather than the bundled traces
+    #[arg(long, value_name = "DIR")]
+    trace_dir: Option<PathBuf>,
+    /// Only this benchmark; repeatable
+    #[arg(long, value_name = "NAME")]
+    benchmark: Vec<String>,
+    /// Only the kernels whose names match
+    #[arg(long, value_name = "GLOB")]
+    pub kernel: Option<String>,
+}
+
+impl Traces {
+    pub fn open(&self) -> Result<Suite> {
+        match (&self.suite, &self.trace_dir) {
+            (None, None) => Suite::from_paths(&self.paths, &self.benchmark),
+            (name, folder) => {
+                Suite::open(name.as_deref().unwrap_or(""), folder.as_deref(), &self.benchmark)
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum L2 {
+    /// Empty at each launch, as Nsight Compute measures
+    Cold,
+    /// Kept from one launch of a program to the next
+    Keep,
+}
+
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "GPU")]
+pub struct Gpu {
+    /// A preset (see `cachesim configs`), a .toml, a gpgpusim.config or a six-key .conf [default: h100;
+    /// fermi-16k for --model reuse]
+    #[arg(long, value_name = "NAME|FILE")]
+    pub config: Option<String>,
+    /// Override a field, as in l1.size=64KiB; repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// What L2 holds when a launch starts
+    #[arg(long, value_enum, default_value = "cold", ignore_case = true)]
+    l2: L2,
+    /// The seed of random replacement, random scheduling and latency jitter
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    seed: Option<u64>,
+    /// Which warp issues next: preset, round-robin, oldest, one-warp or random
+    #[arg(long, value_name = "RULE")]
+    scheduler: Option<String>,
+    /// What if this site, by number or as FILE:LINE, skipped L1; repeatable
+    #[arg(long, value_name = "SITE")]
+    bypass_site: Vec<String>,
+    /// What if this buffer skipped L1; repeatable
+    #[arg(long, value_name = "NAME")]
+    bypass_buffer: Vec<String>,
+}
+
+impl Gpu {
+    pub fn resolve(&self, model: Model) -> Result<Config> {
+        let mut overrides = self.set.clone();
+        overrides.extend(self.seed.map(|seed| format!("seed={seed}")));
+        let scheduler = self.scheduler.as_ref().filter(|rule| !rule.eq_ignore_ascii_case("preset"));
+        overrides.extend(scheduler.map(|rule| format!("gpu.scheduler={rule}")));
+        for (key, names) in
+            [("l1.bypass_sites", &self.bypass_site), ("l1.bypass_buffers", &self.bypass_buffer)]
+        {
+            if !names.is_empty() {
+                // A JSON array of strings is a TOML one too.
+                overrides.push(format!("{key}={}", serde_json::to_string(names)?));
+            }
+        }
+        let settings = load_settings(self.config.as_deref().unwrap_or(model.default_preset()))?;
+        Ok(settings.with(&overrides)?.resolve()?)
+    }
+
+    /// The options of a plain replay of the kernels that `kernel` picks, with a progress bar.
+    pub fn options(&self, kernel: Option<String>) -> Options {
+        let mut options = Options::default();
+        (options.keeps_l2, options.kernel, options.progress) =
+            (self.l2 == L2::Keep, kernel, crate::progress::bar());
+        options
+    }
+}

@@ -1,0 +1,39 @@
+//! Reading the small text files that users write.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use cachesim_model::Settings;
+use cachesim_model::config::preset_names;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+const MAX_TEXT_BYTES: u64 = 256 << 20;
+/// Just past what a config may be, so that an endless file is refused at once.
+const MAX_CONFIG_BYTES: u64 = 2 << 20;
+
+/// The text of a file in UTF-8 or, with a byte-order mark, UTF-16. At most 256 MiB.
+pub fn read_text(path: &Path) -> Result<String> {
+    read_at_most(path, MAX_TEXT_BYTES)
+}
+
+fn read_at_most(path: &Path, limit: u64) -> Result<String> {
+    let read = || {
+        let mut bytes = Vec::new();
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder.strip_bom(true).build(File::open(path)?).take(limit + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= limit, "the file is too large");
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+/// What `--config` names: a preset, or else a file.
+pub fn load_settings(name: &str) -> Result<Settings> {
+    let is_preset = preset_names().iter().any(|preset| preset.eq_ignore_ascii_case(name));
+    if is_preset || !(name.contains(['.', '/']) || Path::new(name).is_file()) {
+        return Ok(Settings::preset(name)?);
+    }
+    Ok(Settings::parse(name, &read_at_most(Path::new(name), MAX_CONFIG_BYTES)?)?)
+}

@@ -1,0 +1,224 @@
+//! Sharing the launches of many benchmarks among threads.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use anyhow::Result;
+use cachesim_model::{Config, Simulator};
+use cachesim_trace::{Launch, LaunchHandle, Origin};
+use globset::{Glob, GlobMatcher};
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+use crate::{Benchmark, Failure, LaunchId, Model};
+
+/// Hears how many bytes of trace have been replayed, and how many there are in all.
+pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
+
+/// How launches are replayed.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Which model.
+    pub model: Model,
+    /// Whether L2 keeps its lines between the launches of a benchmark.
+    pub keeps_l2: bool,
+    /// Whether misses are classified.
+    pub classifies: bool,
+    /// A glob that picks kernels by name.
+    pub kernel: Option<String>,
+    /// Whether to stay on the calling thread, for a caller that keeps the others busy.
+    pub is_serial: bool,
+    /// Where to log every request.
+    pub request_log: Option<PathBuf>,
+    /// Where to write the stream that reaches DRAM.
+    pub dram_trace: Option<PathBuf>,
+    /// Whether the reuse model writes an `.out` file beside each trace.
+    pub writes_out: bool,
+    /// Whether the reuse model keeps each site's counts.
+    pub keeps_sites: bool,
+    /// Who hears of progress.
+    pub progress: Option<Progress>,
+}
+
+/// One loaded launch.
+#[non_exhaustive]
+pub struct Job<'a> {
+    /// Its names.
+    pub id: &'a LaunchId,
+    /// Its benchmark.
+    pub benchmark: &'a Benchmark,
+    /// Its handle there.
+    pub handle: &'a LaunchHandle,
+    /// The launch.
+    pub launch: &'a Launch,
+}
+
+impl Job<'_> {
+    /// How it was first recorded.
+    pub fn origin(&self) -> Origin {
+        self.launch.info().origin.unwrap_or(self.benchmark.trace.run.origin)
+    }
+}
+
+/// What came of visiting launches.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Visited<T> {
+    /// Those that worked, in trace order.
+    pub launches: Vec<(LaunchId, T)>,
+    /// Those that did not.
+    pub failures: Vec<Failure>,
+}
+
+struct Entry<'a> {
+    id: LaunchId,
+    benchmark: &'a Benchmark,
+    handle: &'a LaunchHandle,
+    /// One that is not wanted is replayed only for what it leaves in L2.
+    is_wanted: bool,
+}
+
+/// Calls `visit` for each chosen launch, on all threads, with a simulator that is ready for it.
+///
+/// Where L2 is kept, a benchmark's launches go to one simulator in order, and `visit` must replay
+/// each exactly once. Where a log is written, everything goes in order.
+pub fn visit_launches<T: Send>(
+    benchmarks: &[Benchmark],
+    config: &Config,
+    options: &Options,
+    visit: impl Fn(&Job, &mut Simulator) -> Result<T> + Sync,
+) -> Result<Visited<T>> {
+    let keeps_l2 = options.keeps_l2 && options.model == Model::Hierarchy;
+    let filter =
+        options.kernel.as_deref().map(Glob::new).transpose()?.map(|glob| glob.compile_matcher());
+    let entries = list(benchmarks, filter.as_ref(), keeps_l2);
+    if let Some(glob) =
+        options.kernel.as_ref().filter(|_| entries.iter().all(|entry| !entry.is_wanted))
+    {
+        let kernels = benchmarks
+            .iter()
+            .flat_map(|benchmark| &benchmark.trace.launches)
+            .map(|handle| &handle.kernel);
+        let closest = cachesim_model::internal::nearest(glob, kernels).cloned().unwrap_or_default();
+        anyhow::bail!("no kernel matches `{glob}`; the nearest is `{closest}`");
+    }
+    let weight = |task: &[Entry]| task.iter().map(|entry| entry.handle.bytes + 1).sum::<u64>();
+    let mut tasks: Vec<&[Entry]> =
+        entries.chunk_by(|a, b| keeps_l2 && std::ptr::eq(a.benchmark, b.benchmark)).collect();
+    let is_ordered =
+        options.is_serial || options.request_log.is_some() || options.dram_trace.is_some();
+    let workers = if is_ordered { 1 } else { rayon::current_num_threads().min(tasks.len()) };
+    if workers > 1 {
+        tasks.sort_by_cached_key(|task| std::cmp::Reverse(weight(task)));
+    }
+    let (total, next, done) = (weight(&entries), AtomicUsize::new(0), Arc::new(AtomicU64::new(0)));
+
+    let work = |_| -> Result<Vec<(&Entry, Result<T>)>> {
+        let (mut simulator, mut outcomes) = (Simulator::new(config)?, Vec::new());
+        simulator.classify(options.classifies);
+        while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
+            simulator.keep_l2(keeps_l2);
+            // Threads help within a launch once it is more than they have left besides.
+            let is_large = 2 * weight(task) * workers as u64 >= total - done.load(Relaxed);
+            simulator.run_in_parallel(!options.is_serial && (is_large || is_ordered));
+            for entry in *task {
+                let report =
+                    reporter(entry.handle.bytes + 1, total, &done, options.progress.clone());
+                simulator.report_progress(report.clone());
+                outcomes.extend(
+                    run(entry, &mut simulator, &visit).transpose().map(|outcome| (entry, outcome)),
+                );
+                report(1.0);
+            }
+        }
+        Ok(outcomes)
+    };
+    let shares: Vec<_> =
+        (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<_>>()?;
+    let mut outcomes: Vec<_> = shares.into_iter().flatten().collect();
+    outcomes.sort_by_key(|(entry, _)| std::ptr::from_ref(*entry));
+
+    let mut visited =
+        Visited { launches: Vec::with_capacity(outcomes.len()), failures: Vec::new() };
+    for (Entry { id, .. }, outcome) in outcomes {
+        match outcome {
+            Ok(value) => visited.launches.push((id.clone(), value)),
+            Err(error) => visited
+                .failures
+                .push(Failure { benchmark: id.benchmark.clone(), cause: format!("{error:#}") }),
+        }
+    }
+    Ok(visited)
+}
+
+fn list<'a>(
+    benchmarks: &'a [Benchmark],
+    filter: Option<&GlobMatcher>,
+    keeps_l2: bool,
+) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    for benchmark in benchmarks {
+        let (suite, name): (Arc<str>, Arc<str>) =
+            (benchmark.suite.as_str().into(), benchmark.name.as_str().into());
+        let mut kernels = HashMap::<&str, (Arc<str>, u64)>::new();
+        let start = entries.len();
+        for handle in &benchmark.trace.launches {
+            let (kernel, next) =
+                kernels.entry(&handle.kernel).or_insert_with(|| (handle.kernel.as_str().into(), 0));
+            let launch = handle.number.unwrap_or(0).max(*next);
+            *next = launch.saturating_add(1);
+            // A launch with no name could not be read, and its error must not be filtered away.
+            let is_wanted =
+                kernel.is_empty() || filter.is_none_or(|filter| filter.is_match(&handle.kernel));
+            if is_wanted || keeps_l2 {
+                let id = LaunchId {
+                    suite: suite.clone(),
+                    benchmark: name.clone(),
+                    kernel: kernel.clone(),
+                    launch,
+                };
+                entries.push(Entry { id, benchmark, handle, is_wanted });
+            }
+        }
+        entries.truncate(
+            start
+                + entries[start..]
+                    .iter()
+                    .rposition(|entry| entry.is_wanted)
+                    .map_or(0, |last| last + 1),
+        );
+    }
+    entries
+}
+
+fn run<T>(
+    entry: &Entry,
+    simulator: &mut Simulator,
+    visit: impl Fn(&Job, &mut Simulator) -> Result<T>,
+) -> Result<Option<T>> {
+    let (Entry { id, benchmark, handle, .. }, launch) = (entry, &entry.handle.load()?);
+    if entry.is_wanted {
+        return visit(&Job { id, benchmark, handle, launch }, simulator).map(Some);
+    }
+    // Being observed keeps the classifier's record of L2 up to date.
+    simulator.observe(launch, &mut Vec::new())?;
+    Ok(None)
+}
+
+/// Turns the share of one launch that is done into bytes of the whole.
+fn reporter(
+    bytes: u64,
+    total: u64,
+    done: &Arc<AtomicU64>,
+    progress: Option<Progress>,
+) -> Arc<dyn Fn(f64) + Send + Sync> {
+    let (done, reported) = (done.clone(), AtomicU64::new(0));
+    Arc::new(move |share| {
+        let reached = ((bytes as f64 * share) as u64).min(bytes);
+        let step = reached.saturating_sub(reported.fetch_max(reached, Relaxed));
+        let sum = done.fetch_add(step, Relaxed) + step;
+        progress.iter().for_each(|progress| progress(sum, total));
+    })
+}

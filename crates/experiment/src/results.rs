@@ -1,0 +1,102 @@
+//! What a replay of benchmarks gives.
+
+use std::sync::Arc;
+
+use cachesim_model::{Config, Occupancy, Tally};
+use cachesim_trace::{Dimensions, Site};
+
+use crate::{Measured, Model, Note};
+
+/// The names of a launch.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct LaunchId {
+    /// Empty for traces given by path.
+    pub suite: Arc<str>,
+    /// The program.
+    pub benchmark: Arc<str>,
+    /// The kernel.
+    pub kernel: Arc<str>,
+    /// Which launch of that kernel, from 0.
+    pub launch: u64,
+}
+
+/// A file or launch that could not be replayed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The benchmark whose results lack it.
+    pub benchmark: Arc<str>,
+    /// The file, the line where there is one, and the cause.
+    pub cause: String,
+}
+
+/// The figures of a launch, or the sum over several. Those of the model that did not run are 0.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Figures {
+    /// Threads.
+    pub threads: u64,
+    /// The hierarchy model's counts.
+    pub tally: Tally,
+    /// Its estimate of the duration.
+    pub cycles: u64,
+    /// What the kernel took on the device that it was captured on; 0 where that is not known.
+    pub traced_nanoseconds: u64,
+    /// The reuse model's counts.
+    pub reuse: cachesim_reuse::Counts,
+}
+
+impl std::ops::AddAssign<&Self> for Figures {
+    fn add_assign(&mut self, other: &Self) {
+        self.threads = self.threads.saturating_add(other.threads);
+        self.tally += &other.tally;
+        self.cycles += other.cycles;
+        self.traced_nanoseconds = self.traced_nanoseconds.saturating_add(other.traced_nanoseconds);
+        self.reuse += &other.reuse;
+    }
+}
+
+/// One launch's results.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LaunchResult {
+    /// Its names.
+    pub id: LaunchId,
+    /// Blocks in its grid.
+    pub grid: Dimensions,
+    /// Threads in a block.
+    pub block: Dimensions,
+    /// The device that it was captured on, where known.
+    pub device: String,
+    /// How it occupied an SM.
+    pub occupancy: Occupancy,
+    /// Its figures.
+    pub figures: Figures,
+    /// What hardware counted for it, once [`Results::compare_with`] has found that.
+    pub measured: Option<Box<Measured>>,
+    /// The hits and misses of a `.prof` file beside its trace.
+    pub(crate) profile: Option<(u64, u64)>,
+    /// The reuse model's counts for each site that has any.
+    pub(crate) reuse_sites: Vec<(usize, Site, cachesim_reuse::Counts)>,
+}
+
+/// The results of one replay.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Results {
+    /// The GPU.
+    pub config: Config,
+    /// The model.
+    pub model: Model,
+    /// Whether L2 kept its lines between launches.
+    pub keeps_l2: bool,
+    /// Whether misses were classified.
+    pub is_classified: bool,
+    /// The launches that were replayed, in trace order.
+    pub launches: Vec<LaunchResult>,
+    /// Those that were not.
+    pub failures: Vec<Failure>,
+    /// What was not traced or may be wrong.
+    pub notes: Vec<Note>,
+}

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use cachesim_trace::{Error, Launch, LaunchHandle, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use liblzma::read::XzDecoder;
 
 /// A stream of bytes that any thread may go on with.
 pub type Reader = Box<dyn Read + Send>;
@@ -48,6 +49,10 @@ impl Source {
     /// Its bytes after decompression.
     pub fn decompressed(&self) -> Result<Reader> {
         match niffler::send::get_reader(Box::new(self.stored()?)) {
+            // niffler would stop silently after the first of several joined streams.
+            Ok((_, niffler::send::compression::Format::Lzma)) => {
+                Ok(Box::new(XzDecoder::new_multi_decoder(self.stored()?)))
+            }
             Ok((reader, _)) => Ok(reader),
             Err(niffler::Error::FileTooShort) => Ok(Box::new(self.stored()?)),
             Err(niffler::Error::FeatureDisabled) => {

@@ -215,7 +215,9 @@ impl<'a> Loader<'a> {
         let mut info = self.header.info.clone();
         // Every block executes something, if only its exit.
         let (found, all) = (assembler.blocks, info.grid.count());
-        if found < all {
+        if found == 0 {
+            return Err(Error::new("the file is truncated: no instructions follow its header"));
+        } else if found < all {
             let caveat = format!(
                 "The file has {found} of the grid's {all} blocks: it is a sample, or cut short."
             );

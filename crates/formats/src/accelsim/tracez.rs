@@ -23,6 +23,7 @@ pub fn header_end(source: &Source, start: u64) -> Result<u64> {
 
 pub struct Expander {
     index: BufReader<FileCursor>,
+    index_end: u64,
     data: FileCursor,
     /// What frames may still take up. It keeps an index from using the same ones over and over.
     unread_bytes: u64,
@@ -46,9 +47,10 @@ impl Expander {
     }
 
     fn start(mut data: FileCursor, size: u64) -> io::Result<Self> {
-        let mut index = FileCursor { offset: size.saturating_sub(8), ..data.clone() };
+        let index_end = size.saturating_sub(8);
+        let mut index = FileCursor { offset: index_end, ..data.clone() };
         index.offset = u64::from_le_bytes(read_array(&mut index)?);
-        if !(data.offset..size.saturating_sub(8)).contains(&index.offset) {
+        if !(data.offset..index_end).contains(&index.offset) {
             return Err(damaged("the file does not end with the place of its index"));
         }
         let [dictionary_bytes, _lines_per_frame] = words(&mut data)?;
@@ -58,6 +60,7 @@ impl Expander {
         let [blocks] = words(&mut index)?;
         Ok(Self {
             index,
+            index_end,
             data,
             unread_bytes: size,
             decoder: Decoder::with_dictionary(&dictionary)?,
@@ -95,8 +98,10 @@ impl Expander {
             let [x, y, z, .., warps] = words::<11>(&mut self.index)?;
             (self.blocks, self.warps, self.in_block) = (self.blocks - 1, 0..warps, true);
             writeln!(markers, "#BEGIN_TB\nthread block = {x},{y},{z}")?;
-        } else {
+        } else if self.index.get_ref().offset - self.index.buffer().len() as u64 == self.index_end {
             return Ok(false);
+        } else {
+            return Err(damaged("the index does not reach to the end of the file"));
         }
         self.markers = io::Cursor::new(markers);
         Ok(true)

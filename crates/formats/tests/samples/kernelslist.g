@@ -1,0 +1,6 @@
+MemcpyHtoD,0x00007f0000001000,512
+MemcpyHtoD,0x00007f0000001100,512
+cudaMalloc,0x00007f0000002000,1024
+kernel-1.traceg
+MemcpyHtoD,0x00007f0000001000,4
+kernel-1.traceg

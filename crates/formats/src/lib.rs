@@ -30,6 +30,7 @@ mod opcode;
 mod recognise;
 mod regroup;
 mod source;
+mod summary;
 mod text;
 pub mod trc;
 
@@ -38,6 +39,7 @@ use std::path::Path;
 use cachesim_trace::{Result, Trace};
 
 pub use folder::trace_files;
+pub use summary::{Footprint, SiteSummary, Summary};
 
 /// The longest line of a text format, after decompression.
 pub const MAX_LINE_BYTES: usize = 4 << 20;

@@ -59,8 +59,8 @@ pub fn run(args: Args) -> Result<()> {
     let mut failed = Vec::new();
     for target in targets {
         let name = target.to_possible_value().expect("none is hidden").get_name().to_owned();
-        let [corpus, artifacts, scratch] =
-            ["corpus", "artifacts", "target/scratch"].map(|folder| Path::new("xtask/fuzz").join(folder).join(&name));
+        let [corpus, artifacts, scratch] = ["corpus", "artifacts", "target/scratch"]
+            .map(|folder| Path::new("xtask/fuzz").join(folder).join(&name));
         [&corpus, &artifacts, &scratch].into_iter().try_for_each(fs::create_dir_all)?;
         seed(*target, &corpus)?;
         let mut fuzzer = Command::new(&binary);
@@ -90,7 +90,13 @@ fn build() -> Result<PathBuf> {
     let host = shell::read(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let folder = Path::new("xtask/fuzz/target");
     let mut cargo = shell::cargo();
-    cargo.args(["build", "--release", "--manifest-path=xtask/fuzz/Cargo.toml", "--target", host.trim()]);
+    cargo.args([
+        "build",
+        "--release",
+        "--manifest-path=xtask/fuzz/Cargo.toml",
+        "--target",
+        host.trim(),
+    ]);
     shell::run(cargo.arg("--target-dir").arg(folder).env("RUSTFLAGS", COVERAGE_FLAGS))?;
     Ok(folder.join(host.trim()).join("release/cachesim-fuzz"))
 }
@@ -99,7 +105,11 @@ fn seed(target: Target, corpus: &Path) -> Result<()> {
     for folder in SEED_FOLDERS {
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
-            if target.seed_endings().iter().any(|&ending| entry.path().extension() == Some(ending.as_ref())) {
+            if target
+                .seed_endings()
+                .iter()
+                .any(|&ending| entry.path().extension() == Some(ending.as_ref()))
+            {
                 fs::copy(entry.path(), corpus.join(entry.file_name()))?;
             }
         }

@@ -51,7 +51,8 @@ fn has_ending(path: &Path, ending: &str) -> bool {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let misuse = |message| clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit();
+    let misuse =
+        |message| clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit();
     // `convert *.trc` must not write one trace over another.
     if args.second.as_ref().is_some_and(|path| path.exists()) {
         misuse("the output exists; name it with -o to replace it");
@@ -61,7 +62,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if if is_gct { args.columns.is_some() } else { args.level.is_some() } {
         misuse("--columns is for a .trc output, and --level for a .gct");
     }
-    let trace = if args.salvage { gct::salvage(&args.input)? } else { cachesim_formats::open(&args.input)? };
+    let trace = if args.salvage {
+        gct::salvage(&args.input)?
+    } else {
+        cachesim_formats::open(&args.input)?
+    };
     if is_gct {
         let mut writer = gct::Writer::create(&output, &trace.run)?;
         if let Some(level) = args.level {
@@ -76,9 +81,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn write_trc(trace: &Trace, output: &Path, columns: Option<u8>) -> Result<()> {
-    let origin = trace.run.origin;
-    let is_five = columns.map_or(origin == Origin::TrcFiveColumn, |columns| columns == 5);
-    let dialect = if is_five { Dialect::FiveColumn } else { Dialect::FourColumn };
     let numbered = |number: usize| {
         let mut name = output.file_stem().unwrap_or_default().to_owned();
         name.push(format!("_{number:02}.trc"));
@@ -88,18 +90,22 @@ fn write_trc(trace: &Trace, output: &Path, columns: Option<u8>) -> Result<()> {
     let (mut losses, last) = (Losses::new(), trace.launches.len() - 1);
     each_launch(trace, |number, launch| {
         let path = if last == 0 { output.to_owned() } else { numbered(number) };
+        let origin = launch.info().origin.unwrap_or(trace.run.origin);
+        let is_five = columns.map_or(origin == Origin::TrcFiveColumn, |columns| columns == 5);
+        let dialect = if is_five { Dialect::FiveColumn } else { Dialect::FourColumn };
+        losses.extend(match origin {
+            Origin::TrcFiveColumn if !is_five => &["pcs", "blocking flags"][..],
+            Origin::TrcFourColumn | Origin::TrcFiveColumn => &[],
+            _ => &["kernel names", "buffers", "source lines", "which lanes issued together"],
+        });
         let mut file = AtomicFile::create(&path)?;
-        losses.extend(trc::write(launch, dialect, &mut file).map_err(|error| error.in_file(&path))?);
+        losses
+            .extend(trc::write(launch, dialect, &mut file).map_err(|error| error.in_file(&path))?);
         Ok(file.commit()?)
     })?;
     if last > 0 {
         let files = format!("{} to {}", numbered(0).display(), numbered(last).display());
         eprintln!("note: a .trc holds one launch, so these went to {}", printable(&files));
-    }
-    match origin {
-        Origin::TrcFiveColumn if !is_five => losses.extend(["pcs", "blocking flags"]),
-        Origin::TrcFourColumn | Origin::TrcFiveColumn => {}
-        _ => losses.extend(["kernel names", "buffers", "source lines", "which lanes issued together"]),
     }
     if !losses.is_empty() {
         let losses = Vec::from_iter(losses).join(", ");

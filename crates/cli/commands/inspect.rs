@@ -43,7 +43,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut launches_of, mut failed) = (HashMap::<&str, u64>::new(), 0);
     for handles in trace.launches.chunks(rayon::current_num_threads()) {
         let read = |launch: Launch| Summary::of(&launch).map(|summary| (launch, summary));
-        let outcomes: Vec<_> = handles.par_iter().map(|handle| handle.load().and_then(read)).collect();
+        let outcomes: Vec<_> =
+            handles.par_iter().map(|handle| handle.load().and_then(read)).collect();
         for (handle, outcome) in handles.iter().zip(outcomes) {
             let earlier = launches_of.entry(&handle.kernel).or_default();
             let number = handle.number.unwrap_or(std::mem::replace(earlier, *earlier + 1));
@@ -67,12 +68,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let out = &mut io::BufWriter::new(io::stdout().lock());
     if args.format == Format::Table {
-        let unread = if failed > 0 { format!(", without {failed} that cannot be read") } else { String::new() };
+        let unread = if failed > 0 {
+            format!(", without {failed} that cannot be read")
+        } else {
+            String::new()
+        };
         let totals = [
             ("launches", format!("{}{unread}", trace.launches.len() - failed)),
             ("footprint", Cell::Bytes(footprint.bytes()).to_string()),
         ];
-        for (name, value) in describe(&trace.run).into_iter().chain(totals).filter(|line| !line.1.is_empty()) {
+        for (name, value) in
+            describe(&trace.run).into_iter().chain(totals).filter(|line| !line.1.is_empty())
+        {
             writeln!(out, "{name:<10} {}", printable(&value))?;
         }
         writeln!(out)?;
@@ -108,7 +115,8 @@ fn add_rows(table: &mut Table, level: Level, number: u64, launch: &Launch, summa
     let sites = || launch.sites().iter().zip(&summary.sites);
     if level == Level::Launch {
         let accesses = |kind| {
-            let global = sites().filter(|(site, _)| (site.kind, site.space) == (kind, Space::Global));
+            let global =
+                sites().filter(|(site, _)| (site.kind, site.space) == (kind, Space::Global));
             Cell::Count(global.map(|(_, counts)| counts.accesses).sum())
         };
         return table.push_named(identity.into_iter().chain([

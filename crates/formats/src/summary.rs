@@ -68,7 +68,9 @@ impl Summary {
                         let last = first.saturating_add(reach.into());
                         for sector in first / SECTOR_BYTES..last / SECTOR_BYTES + 1 {
                             if sector / 64 != page.0 {
-                                summary.footprint.add(std::mem::replace(&mut page, (sector / 64, 0)));
+                                summary
+                                    .footprint
+                                    .add(std::mem::replace(&mut page, (sector / 64, 0)));
                             }
                             page.1 |= 1 << (sector % 64);
                         }

@@ -32,6 +32,8 @@ pub struct Row {
     pub live: u32,
     /// The size of lane 0's load; 0 if it has none.
     pub leading_bytes: u32,
+    /// The number of live loads.
+    pub count: u32,
     /// Where its live loads start.
     pub first: usize,
 }
@@ -82,9 +84,7 @@ impl WarpReader {
             if role == Role::Ignored {
                 continue;
             }
-            for (lane, address) in self.instruction.addresses() {
-                self.row.addresses[lane as usize % 32] = address;
-            }
+            self.spread_addresses();
             if let Role::Load { bytes, .. } = role
                 && (mask, self.waiting) == (lanes, 0)
             {
@@ -104,6 +104,20 @@ impl WarpReader {
             self.add_queued_row(model, &mut warp);
         }
         Ok(warp)
+    }
+
+    /// Puts the instruction's addresses in the row. What idle lanes get does not matter.
+    #[inline]
+    fn spread_addresses(&mut self) {
+        let stride = self.instruction.stride() as u64;
+        for span in self.instruction.spans() {
+            let mut next = span.first;
+            for address in &mut self.row.addresses
+                [span.lanes.trailing_zeros() as usize..=span.lanes.ilog2() as usize]
+            {
+                (*address, next) = (next, next.wrapping_add(stride));
+            }
+        }
     }
 
     fn add_queued_row(&mut self, model: &Model, warp: &mut Warp) {
@@ -128,13 +142,16 @@ impl WarpReader {
         let line_shift = model.cache.line.trailing_zeros();
         let live = live_lanes(&self.row, line_shift, model.is_five_column);
         let leading_bytes = self.row.bytes[0] * (self.row.loading & 1);
-        warp.rows.push(Row { present, live, leading_bytes, first: warp.loads.len() });
+        warp.rows.push(Row {
+            present,
+            live,
+            leading_bytes,
+            count: live.count_ones(),
+            first: warp.loads.len(),
+        });
         for lane in each_lane(live) {
             let line = self.row.addresses[lane] >> line_shift;
-            let set = {
-                let _ = model.indexing;
-                crate::shim::fermi_set(line, model.cache.sets)
-            };
+            let set = model.set(line);
             warp.loads.push(Load {
                 line: self.lines.number(line),
                 set,

@@ -24,29 +24,31 @@ pub fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
 /// The lanes whose loads stay live. In the five-column variant a dead load matches no later one.
 #[inline]
 pub fn live_lanes(lanes: &Lanes, line_shift: u32, is_five_column: bool) -> u32 {
-    let lines = lanes.addresses.map(|address| address >> line_shift);
-    let is_uniform = lanes.bytes == [lanes.bytes[0]; 32];
+    let line = |lane: usize| lanes.addresses[lane % 32] >> line_shift;
+    let is_uniform =
+        lanes.bytes.iter().fold(0, |other, bytes| other | (bytes ^ lanes.bytes[0])) == 0;
     // With one size, a load that matches a dead one also matches an earlier live one.
     let only_live_match = is_five_column || is_uniform;
     let mut candidates = lanes.loading;
     if is_uniform {
         // Most loads are of their neighbour's line, and need no search.
         let repeats =
-            (1..32).fold(0, |mask, lane| mask | u32::from(lines[lane] == lines[lane - 1]) << lane);
-        let group_starts = u32::MAX / (u32::MAX >> (32 - group_lanes(lanes.bytes[0])));
+            (1..32).fold(0, |mask, lane| mask | u32::from(line(lane) == line(lane - 1)) << lane);
+        let group_starts =
+            (0..32).step_by(group_lanes(lanes.bytes[0])).fold(0, |mask, lane| mask | 1 << lane);
         candidates &= !(repeats & lanes.loading << 1 & !group_starts);
     }
     // A bit for each hash of the lines so far, which spares most other searches.
-    let (mut live, mut seen) = (0, [0_u64; 4]);
+    let (mut live, mut seen) = (0, [0_u64; 16]);
     for lane in each_lane(candidates) {
-        let hash = (lines[lane].wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
+        let hash = (line(lane).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize;
         let may_match = seen[hash / 64] >> (hash % 64) & 1 != 0;
         seen[hash / 64] |= 1 << (hash % 64);
         let found = may_match.then(|| {
             let group_start = lane - lane % group_lanes(lanes.bytes[lane]);
             let earlier = ((1 << lane) - (1 << group_start))
                 & if only_live_match { live } else { lanes.loading };
-            each_lane(earlier).find(|&other| lines[other] == lines[lane])
+            each_lane(earlier).find(|&other| line(other) == line(lane))
         });
         match found.flatten() {
             None => live |= 1 << lane,

@@ -74,14 +74,18 @@ impl Countdowns {
         let (mut wait, mut visited) = (0, 0);
         for part in progress.parts(warp) {
             visited |= part;
-            progress.consume(warp, part, |load| {
-                if let Some(latency @ 1..) = run.look_up(load) {
-                    self.expiring.push(self.attempts + u64::from(latency), ());
-                    if let Role::Load { blocking: true, .. } = run.model.sites[load.site as usize] {
-                        wait = wait.max(latency);
+            progress.consume(warp, part, |loads| {
+                for &load in loads {
+                    if let Some(latency @ 1..) = run.look_up(load) {
+                        self.expiring.push(self.attempts + u64::from(latency), ());
+                        if let Role::Load { blocking: true, .. } =
+                            run.model.sites[load.site as usize]
+                        {
+                            wait = wait.max(latency);
+                        }
                     }
+                    run.recency.deliver(load.line, load.set);
                 }
-                run.recency.deliver(load.line, load.set);
             });
         }
         let has_more = |(lanes, position): (u32, usize)| warp.row(position).present & lanes != 0;

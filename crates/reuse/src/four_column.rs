@@ -1,7 +1,7 @@
 //! The published model: a line moves to the front of its set only when its data arrives, and the
 //! MSHRs hold back a warp whose lane 0 would miss.
 
-use crate::batch::{Batch, Warp};
+use crate::batch::{Batch, Load, Warp};
 use crate::lines::Lines;
 use crate::progress::Progress;
 use crate::run::{Run, Variant};
@@ -11,8 +11,8 @@ pub struct Deliveries {
     /// Lines, with their sets, that hit in the present part of a turn.
     hits: Vec<(u32, u32)>,
     misses: Wheel<(u32, u32)>,
-    /// By MSHR key. Empty where no limit can be reached.
-    is_busy: Vec<bool>,
+    /// A bit for each MSHR key. Empty where no limit can be reached.
+    is_busy: Vec<u64>,
     busy: usize,
     /// Turns in a row that changed nothing.
     stalls: usize,
@@ -26,7 +26,7 @@ impl Variant for Deliveries {
 
     fn run(&mut self, run: &mut Run, batch: &Batch, lines: &Lines) {
         if run.mshrs != usize::MAX && run.latency.longest() > 0 {
-            self.is_busy.resize(lines.len(), false);
+            self.is_busy.resize(lines.len().div_ceil(64), 0);
         }
         let mut progress = vec![Progress::default(); batch.warps.len()];
         self.stalls = 0;
@@ -70,25 +70,32 @@ impl Deliveries {
         progress: &mut Progress,
         lines: &Lines,
     ) -> Option<u32> {
-        let row = warp.row(progress.leading());
-        let is_held =
-            self.busy >= run.mshrs && row.live & 1 != 0 && run.misses(warp.loads[row.first]);
-        let (mut wait, mut consumed) = (0, false);
         self.stalls += 1;
-        for part in progress.parts(warp) {
-            if !(is_held && part & 1 != 0) {
-                consumed |= progress.consume(warp, part, |load| {
-                    let delivery = (load.line, load.set & run.set_mask);
-                    let Some(latency) = run.look_up(load) else { return self.hits.push(delivery) };
-                    wait = wait.max(latency);
-                    self.misses.push(run.schedule.now + u64::from(latency), delivery);
-                    if let Some(is_busy) = self.is_busy.get_mut(lines.mshr_key(load.line) as usize)
-                    {
-                        self.busy += usize::from(!std::mem::replace(is_busy, true));
-                    }
-                });
+        let is_full = self.busy >= run.mshrs;
+        // Most turns of a warp that was held back only find that it still is.
+        if progress.held.is_some_and(|load| is_full && run.misses(load)) {
+            self.flush(run, lines);
+            return Some(0);
+        }
+        let row = warp.row(progress.leading());
+        let is_held = is_full && row.live & 1 != 0 && run.misses(warp.loads[row.first]);
+        let (mut wait, mut consumed) = (0, false);
+        if progress.is_one_part(row) {
+            progress.held = is_held.then(|| warp.loads[row.first]);
+            if !is_held {
+                consumed = row.present != 0;
+                wait = self.issue(run, progress.consume_whole(warp, row), lines);
             }
             self.flush(run, lines);
+        } else {
+            for part in progress.parts(warp) {
+                if !(is_held && part & 1 != 0) {
+                    consumed |= progress.consume(warp, part, |loads| {
+                        wait = wait.max(self.issue(run, loads, lines))
+                    });
+                }
+                self.flush(run, lines);
+            }
         }
         if consumed || !is_held {
             self.stalls = 0;
@@ -96,16 +103,47 @@ impl Deliveries {
         (consumed || is_held).then_some(wait)
     }
 
+    /// Gives the longest latency of those that miss.
+    #[inline(always)]
+    fn issue(&mut self, run: &mut Run, loads: &[Load], lines: &Lines) -> u32 {
+        let mut longest = 0;
+        run.recency.fetch(loads.iter().map(|load| load.line));
+        for &load in loads {
+            let delivery = (load.line, load.set & run.set_mask);
+            let Some(latency) = run.look_up(load) else {
+                self.hits.push(delivery);
+                continue;
+            };
+            longest = longest.max(latency);
+            self.misses.push(run.schedule.now + u64::from(latency), delivery);
+            let key = lines.mshr_key(load.line);
+            if let Some(word) = self.is_busy.get_mut(key as usize / 64) {
+                self.busy += usize::from(*word >> (key % 64) & 1 == 0);
+                *word |= 1 << (key % 64);
+            }
+        }
+        longest
+    }
+
     /// Delivers what is due: hits first, then misses, each in the order of issue.
     #[inline(always)]
     fn flush(&mut self, run: &mut Run, lines: &Lines) {
-        self.hits.drain(..).for_each(|(line, set)| run.recency.deliver(line, set));
-        let delivered = self.misses.take(run.schedule.now, |(line, set)| {
+        for &(line, set) in &self.hits {
             run.recency.deliver(line, set);
-            if let Some(is_busy) = self.is_busy.get_mut(lines.mshr_key(line) as usize) {
-                self.busy -= usize::from(std::mem::take(is_busy));
-            }
-        });
+        }
+        self.hits.clear();
+        let delivered = self.misses.take(
+            run.schedule.now,
+            #[inline(always)]
+            |(line, set)| {
+                run.recency.deliver(line, set);
+                let key = lines.mshr_key(line);
+                if let Some(word) = self.is_busy.get_mut(key as usize / 64) {
+                    self.busy -= usize::from(*word >> (key % 64) & 1 != 0);
+                    *word &= !(1 << (key % 64));
+                }
+            },
+        );
         if delivered {
             self.stalls = 0;
         }

@@ -63,15 +63,21 @@ impl Recorder {
         Histogram { infinite: self.infinite, finite: self.finite().collect() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, distance: u32, count: u64) {
-        let index = distance as usize;
-        if index >= self.near.len() && index < Self::NEAR {
-            self.near.resize(index + 1, 0);
-        }
-        match self.near.get_mut(index) {
+        match self.near.get_mut(distance as usize) {
             Some(bin) => *bin += count,
-            None => *self.far.entry(distance).or_default() += count,
+            None => self.add_past_array(distance, count),
+        }
+    }
+
+    #[inline(never)]
+    fn add_past_array(&mut self, distance: u32, count: u64) {
+        if (distance as usize) < Self::NEAR {
+            self.near.resize(distance as usize, 0);
+            self.near.push(count);
+        } else {
+            *self.far.entry(distance).or_default() += count;
         }
     }
 

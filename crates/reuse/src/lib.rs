@@ -36,7 +36,6 @@ mod progress;
 mod published;
 mod recency;
 mod run;
-mod shim;
 mod timing;
 
 use cachesim_model::{Config, Geometry};
@@ -62,11 +61,11 @@ pub struct Outcome {
     pub caveats: Vec<String>,
 }
 
-/// Runs the model on a launch's global loads, from an empty cache. `origin` chooses the variant,
-/// unless `reuse.variant` does. Cores and runs go in parallel, with the same result on any number
+/// Runs the model on a launch's global loads, from an empty cache. `origin` is that of the launch's
+/// run; it chooses the variant, unless the launch has its own or `reuse.variant` is set. Cores and runs go in parallel, with the same result on any number
 /// of threads.
 pub fn simulate(launch: &Launch, origin: Origin, config: &Config) -> Result<Outcome> {
-    let model = model::Model::new(launch, origin, config)?;
+    let model = model::Model::new(launch, launch.info().origin.unwrap_or(origin), config)?;
     let tallies = if model.is_five_column {
         cores::run_all::<five_column::Countdowns>(launch, &model)?
     } else {

@@ -1,6 +1,7 @@
 //! What the model takes from a config and from a launch's sites.
 
 use cachesim_model::config::{Indexing, ReuseVariant};
+use cachesim_model::internal::Indexer;
 use cachesim_model::{Config, Geometry};
 use cachesim_trace::{Error, Kind, Launch, Origin, Result, Site, Space};
 use hashbrown::HashMap;
@@ -14,7 +15,7 @@ pub struct Model {
     pub is_five_column: bool,
     pub as_published: bool,
     pub cache: Geometry,
-    pub indexing: Indexing,
+    indexer: Indexer,
     pub mshrs: usize,
     pub latency: Latency,
     pub seed: u64,
@@ -61,6 +62,8 @@ impl Model {
             || !config.l1.bypass_buffers.is_empty()
             || !config.l1.caches_global
             || launch.sites().iter().any(|site| site.kind == Kind::Load && site.bypasses_l1);
+        let is_folded = l1.indexing == Indexing::Fermi && !FERMI_SETS.is_multiple_of(cache.sets);
+        let hashed_sets = if is_folded { FERMI_SETS } else { cache.sets };
         let caveats = [
             (
                 fitting == 0,
@@ -83,7 +86,7 @@ impl Model {
             is_five_column,
             as_published: config.reuse.as_published,
             cache,
-            indexing: l1.indexing,
+            indexer: Indexer::new(l1.indexing, hashed_sets, 1),
             mshrs: l1.mshrs.map_or(usize::MAX, |mshrs| mshrs as usize),
             latency: Latency::new(config.reuse.latency, config.reuse.latency_deviation),
             seed: config.seed,
@@ -97,6 +100,13 @@ impl Model {
                 .map(|(_, text)| (*text).into())
                 .collect(),
         })
+    }
+
+    /// The published model takes Fermi's six bits first, and then the remainder.
+    #[inline(always)]
+    pub fn set(&self, line: u64) -> u32 {
+        let hash = self.indexer.split(line).0 as u32;
+        if hash < self.cache.sets { hash } else { hash % self.cache.sets }
     }
 
     pub fn warps_per_block(&self) -> u32 {

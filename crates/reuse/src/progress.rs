@@ -1,12 +1,15 @@
 //! Where each lane of a warp stands, and the parts in which a turn visits the lanes.
 
-use crate::batch::{Load, Warp};
+use crate::batch::{Load, Row, Warp};
 use crate::coalesce::each_lane;
 
 /// How many loads each lane of a warp has consumed. Lanes fall out of step when a part of the warp
 /// is held back or passed over, so there is a count for each run of lanes that has stayed together.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Progress {
+    /// Lane 0's load, while it holds back the whole warp.
+    pub held: Option<Load>,
     /// The lanes that begin a run.
     starts: u32,
     /// Only those lanes' entries count.
@@ -15,7 +18,7 @@ pub struct Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { starts: 1, positions: [0; 32] }
+        Self { held: None, starts: 1, positions: [0; 32] }
     }
 }
 
@@ -24,6 +27,19 @@ impl Progress {
     #[inline]
     pub fn leading(&self) -> usize {
         self.positions[0]
+    }
+
+    /// Whether the next turn takes all of the leading row at once, as nearly every turn does.
+    #[inline(always)]
+    pub fn is_one_part(&self, leading: Row) -> bool {
+        self.starts == 1 && leading.leading_bytes < 8
+    }
+
+    /// Takes such a row, and gives its live loads.
+    #[inline(always)]
+    pub fn consume_whole<'a>(&mut self, warp: &'a Warp, leading: Row) -> &'a [Load] {
+        self.positions[0] += 1;
+        &warp.loads[leading.first..][..leading.count as usize]
     }
 
     /// The lanes of each part of the next turn. Lane 0's load decides: a part takes 4 bytes a lane.
@@ -54,12 +70,12 @@ impl Progress {
     /// Each of the part's lanes consumes a load, and `visit` gets the live ones in lane order.
     /// False if all those lanes were idle.
     #[inline(always)]
-    pub fn consume(&mut self, warp: &Warp, part: u32, mut visit: impl FnMut(Load)) -> bool {
+    pub fn consume(&mut self, warp: &Warp, part: u32, mut visit: impl FnMut(&[Load])) -> bool {
         let mut consumed = 0;
         for (lanes, position) in self.runs(part) {
             let row = warp.row(position);
             consumed |= row.present & lanes;
-            warp.live_loads(row, lanes).iter().copied().for_each(&mut visit);
+            visit(warp.live_loads(row, lanes));
         }
         each_lane(self.starts & part).for_each(|start| self.positions[start] += 1);
         consumed != 0

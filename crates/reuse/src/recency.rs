@@ -1,25 +1,28 @@
 //! The recency lists of a cache, without the lists.
 //!
 //! Each set stamps a line with a rising number when it moves to the front. A line's distance is
-//! then the number of later stamps still in use, which a Fenwick tree counts in logarithmic time.
-//! Runs that only ask "nearer than the ways?" compare the stamp with an edge and keep no tree.
+//! then the number of later stamps still in use, which a tree counts in logarithmic time. Runs that
+//! only ask "nearer than the ways?" compare the stamp with an edge, and forget what lies past it.
 
 /// The stamp of a line that has never been delivered.
 const UNSEEN: u32 = 0;
+/// The stamp of a line that was forgotten.
+const FAR: u32 = 1;
+const FIRST_STAMP: u32 = 2;
 /// Stands in the place of a line that has since moved to the front.
 const VACANT: u32 = u32::MAX;
 
 /// Where a lookup found its line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Found {
-    /// Nearer than the number of ways.
-    Within,
-    /// Exactly that far: the first line that no longer fits.
-    JustBeyond,
-    /// Further.
-    Beyond,
     /// Not in the list.
     Never,
+    /// Further than the number of ways.
+    Beyond,
+    /// Exactly that far: the first line that no longer fits.
+    JustBeyond,
+    /// Nearer.
+    Within,
 }
 
 /// One recency list per set, over lines numbered from 0.
@@ -30,13 +33,17 @@ pub struct Recency {
     sets: Vec<Set>,
 }
 
+#[derive(Clone)]
 struct Set {
-    /// The line that took each stamp. Stamp 0 is never given.
+    /// The line that took each stamp.
     lines: Vec<u32>,
-    distinct: u32,
-    /// The `ways` most recent lines have stamps from `edges[0]` on; one more from `edges[1]` on.
-    edges: [u32; 2],
-    /// The stamp at which the set is renumbered, which keeps its length within twice its lines.
+    /// How many of those are neither vacant nor forgotten.
+    held: u32,
+    /// The `ways` most recent lines have stamps from here on.
+    within: u32,
+    /// And one line more from here on.
+    just_beyond: u32,
+    /// The stamp at which the set is renumbered, which keeps its length in step with its lines.
     renumber_at: usize,
     vacancies: Vacancies,
 }
@@ -49,63 +56,75 @@ impl Recency {
 
     /// Makes room for this many lines and sets.
     pub fn grow(&mut self, lines: usize, sets: usize) {
-        self.stamps.resize(lines, UNSEEN);
-        self.sets.resize_with(sets, || Set {
-            lines: vec![VACANT],
-            distinct: 0,
-            edges: [1; 2],
-            renumber_at: 1,
+        let empty = Set {
+            lines: Vec::new(),
+            held: 0,
+            within: FIRST_STAMP,
+            just_beyond: FIRST_STAMP,
+            renumber_at: 0,
             vacancies: Vacancies::default(),
-        });
+        };
+        self.stamps.resize(lines, UNSEEN);
+        self.sets.resize(sets, empty);
     }
 
-    #[inline]
+    /// Reads these lines' stamps in one tight loop, so that the host's own cache misses overlap.
+    #[inline(always)]
+    pub fn fetch(&self, lines: impl Iterator<Item = u32>) {
+        std::hint::black_box(lines.fold(0, |any, line| any | self.stamps[line as usize]));
+    }
+
+    #[inline(always)]
     pub fn find(&self, line: u32, set: u32) -> Found {
-        let stamp = self.stamps[line as usize];
-        let [within, just_beyond] = self.sets[set as usize].edges;
-        match stamp {
-            _ if stamp >= within => Found::Within,
-            _ if stamp >= just_beyond => Found::JustBeyond,
-            UNSEEN => Found::Never,
-            _ => Found::Beyond,
+        let (stamp, set) = (self.stamps[line as usize], &self.sets[set as usize]);
+        // Counted rather than branched on, since no predictor can learn it.
+        match u8::from(stamp >= FAR)
+            + u8::from(stamp >= set.just_beyond)
+            + u8::from(stamp >= set.within)
+        {
+            0 => Found::Never,
+            1 => Found::Beyond,
+            2 => Found::JustBeyond,
+            _ => Found::Within,
         }
     }
 
     /// The number of lines ahead of `line`, if it is in the list.
-    #[inline]
+    #[inline(always)]
     pub fn distance(&self, line: u32, set: u32) -> Option<u32> {
-        let stamp = self.stamps[line as usize];
-        let set = &self.sets[set as usize];
-        (stamp != UNSEEN).then(|| set.distinct - (stamp - set.vacancies.before(stamp)))
+        let (stamp, set) = (self.stamps[line as usize], &self.sets[set as usize]);
+        (stamp != UNSEEN).then(|| set.held + set.vacancies.before(stamp) + FIRST_STAMP - stamp - 1)
     }
 
     /// Moves or inserts `line` at the front.
-    #[inline]
+    #[inline(always)]
     pub fn deliver(&mut self, line: u32, set: u32) {
         let set = &mut self.sets[set as usize];
-        if set.lines.last() == Some(&line) {
-            return;
-        }
         if set.lines.len() == set.renumber_at {
             set.renumber(&mut self.stamps, self.ways, self.measures);
         }
         let old = std::mem::replace(&mut self.stamps[line as usize], set.lines.len() as u32);
         set.lines.push(line);
-        if old == UNSEEN {
-            set.distinct += 1;
+        if old < FIRST_STAMP {
+            set.held += 1;
         } else {
             set.lines[old as usize] = VACANT;
             if self.measures {
                 set.vacancies.add(old);
             }
         }
-        for (edge, depth) in set.edges.iter_mut().zip([self.ways, self.ways + 1]) {
-            if old < *edge && set.distinct > depth {
-                while set.lines[*edge as usize] == VACANT {
-                    *edge += 1;
-                }
-                *edge += 1;
-            }
+        if old >= set.within || set.held <= self.ways {
+            return;
+        }
+        // The oldest line within the ways is now just beyond them, and pushes that one further.
+        let pushed = set.just_beyond;
+        while set.lines[set.within as usize] == VACANT {
+            set.within += 1;
+        }
+        (set.just_beyond, set.within) = (set.within, set.within + 1);
+        if !self.measures && set.held > self.ways + 1 {
+            self.stamps[set.lines[pushed as usize] as usize] = FAR;
+            set.held -= 1;
         }
     }
 }
@@ -113,18 +132,19 @@ impl Recency {
 impl Set {
     #[cold]
     fn renumber(&mut self, stamps: &mut [u32], ways: u32, measures: bool) {
-        let mut kept = 1;
-        for index in 1..self.lines.len() {
+        let mut kept = FIRST_STAMP as usize;
+        for index in if measures { kept } else { self.just_beyond as usize }..self.lines.len() {
             let line = self.lines[index];
             self.lines[kept] = line;
             kept += usize::from(line != VACANT);
         }
-        self.lines.truncate(kept);
-        for (stamp, &line) in self.lines.iter().enumerate().skip(1) {
+        self.lines.resize(kept, VACANT);
+        for (stamp, &line) in self.lines.iter().enumerate().skip(FIRST_STAMP as usize) {
             stamps[line as usize] = stamp as u32;
         }
-        self.edges = [ways, ways + 1].map(|depth| 1 + self.distinct.saturating_sub(depth));
-        self.renumber_at = (2 * kept).next_multiple_of(64);
+        self.within = FIRST_STAMP + self.held.saturating_sub(ways);
+        self.just_beyond = FIRST_STAMP + self.held.saturating_sub(ways + 1);
+        self.renumber_at = (3 * kept).next_multiple_of(64);
         self.lines.reserve_exact(self.renumber_at - kept);
         if measures {
             self.vacancies.reset(self.renumber_at);
@@ -132,39 +152,48 @@ impl Set {
     }
 }
 
-/// Which stamps have been given up: a bit each, and a Fenwick tree over the words.
-#[derive(Default)]
+/// Children of a node. A node is updated as a few vectors, with no branch.
+const FAN: usize = 16;
+
+/// Which stamps have been given up: a bit each, and a tree of counts over the words.
+#[derive(Clone, Default)]
 struct Vacancies {
     words: Vec<u64>,
-    tree: Vec<u32>,
+    /// From the leaves up. A node has, for each child, the vacancies under its earlier children.
+    levels: Vec<Vec<[u32; FAN]>>,
 }
 
 impl Vacancies {
     fn reset(&mut self, stamps: usize) {
-        self.words.clear();
-        self.words.resize(stamps / 64, 0);
-        self.tree.clear();
-        self.tree.resize(stamps / 64, 0);
-    }
-
-    #[inline]
-    fn add(&mut self, stamp: u32) {
-        let word = stamp as usize / 64;
-        self.words[word] |= 1 << (stamp % 64);
-        let mut node = word + 1;
-        while let Some(count) = self.tree.get_mut(node) {
-            *count += 1;
-            node += 1 << node.trailing_zeros();
+        let mut nodes = stamps / 64;
+        self.words = vec![0; nodes];
+        self.levels.clear();
+        while nodes > 1 {
+            nodes = nodes.div_ceil(FAN);
+            self.levels.push(vec![[0; FAN]; nodes]);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn add(&mut self, stamp: u32) {
+        let mut index = stamp as usize / 64;
+        self.words[index] |= 1 << (stamp % 64);
+        for level in &mut self.levels {
+            let child = (index % FAN) as i32;
+            index /= FAN;
+            (0..)
+                .zip(&mut level[index])
+                .for_each(|(other, count)| *count += u32::from(other > child));
+        }
+    }
+
+    #[inline(always)]
     fn before(&self, stamp: u32) -> u32 {
-        let mut node = stamp as usize / 64;
-        let mut count = (self.words[node] & ((1 << (stamp % 64)) - 1)).count_ones();
-        while node > 0 {
-            count += self.tree[node];
-            node &= node - 1;
+        let mut index = stamp as usize / 64;
+        let mut count = (self.words[index] & ((1 << (stamp % 64)) - 1)).count_ones();
+        for level in &self.levels {
+            count += level[index / FAN][index % FAN];
+            index /= FAN;
         }
         count
     }
@@ -182,11 +211,12 @@ mod tests {
 
         #[test]
         fn stamps_agree_with_a_plain_list(
+            measures in any::<bool>(),
             ways in 1..20u32,
-            span in 1..400u32,
-            picks in prop::collection::vec(any::<u32>(), 0..3000),
+            span in 1..2000u32,
+            picks in prop::collection::vec(any::<u32>(), 0..6000),
         ) {
-            let mut recency = Recency::new(ways, true);
+            let mut recency = Recency::new(ways, measures);
             recency.grow(span as usize, 2);
             let mut lists = [Vec::new(), Vec::new()];
             for line in picks.iter().map(|pick| pick % span) {
@@ -198,7 +228,7 @@ mod tests {
                     Some(distance) if distance == ways => Found::JustBeyond,
                     Some(_) => Found::Beyond,
                 };
-                prop_assert_eq!(recency.distance(line, set), distance);
+                prop_assert!(!measures || recency.distance(line, set) == distance);
                 prop_assert_eq!(recency.find(line, set), found);
                 list.retain(|&other| other != line);
                 list.insert(0, line);

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Add;
 
-use crate::shim::Random;
+use cachesim_model::internal::Random;
 
 use crate::batch::{Batch, Load};
 use crate::histogram::Recorder;

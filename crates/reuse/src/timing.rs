@@ -1,11 +1,12 @@
 //! How long a miss takes, and the misses that are on their way.
 
-use crate::shim::Random;
+use cachesim_model::internal::Random;
 
 /// Jitter past this many deviations has a chance of two in a billion, and is left out.
 const DEVIATIONS: f64 = 6.0;
 /// Probabilities are out of this.
 const CERTAIN: u64 = 1 << 32;
+const GUIDE_STEP: u64 = CERTAIN / 512;
 
 /// A fixed time plus the size of a rounded normal sample.
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct Latency {
     least: u32,
     /// The chance that the jitter is at most 0, at most 1, and so on. Empty for no jitter.
     cumulative: Vec<u64>,
+    /// The jitter at each multiple of a small chance, which settles most draws without a search.
+    guide: Vec<u32>,
 }
 
 impl Latency {
@@ -31,24 +34,31 @@ impl Latency {
         };
         let mut sums: Vec<f64> = (0..=(DEVIATIONS * deviation).round() as u32).map(up_to).collect();
         let whole = sums.pop().unwrap_or(1.0);
-        Self {
-            least,
-            cumulative: sums.iter().map(|sum| (sum / whole * CERTAIN as f64) as u64).collect(),
-        }
+        let cumulative: Vec<_> =
+            sums.iter().map(|sum| (sum / whole * CERTAIN as f64) as u64).collect();
+        let chances = (0..=CERTAIN).step_by(GUIDE_STEP as usize);
+        let guide = chances.map(|chance| jitter(&cumulative, chance)).collect();
+        Self { least, cumulative, guide }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, random: &mut Random) -> u32 {
         if self.cumulative.is_empty() {
             return self.least;
         }
         let chance = random.below(CERTAIN);
-        self.least + self.cumulative.partition_point(|&up_to| up_to <= chance) as u32
+        let [low, high] = [0, 1].map(|step| self.guide[(chance / GUIDE_STEP) as usize + step]);
+        self.least + low + jitter(&self.cumulative[low as usize..high as usize], chance)
     }
 
     pub fn longest(&self) -> u32 {
         self.least + self.cumulative.len() as u32
     }
+}
+
+#[inline(always)]
+fn jitter(cumulative: &[u64], chance: u64) -> u32 {
+    cumulative.partition_point(|&up_to| up_to <= chance) as u32
 }
 
 /// Things that fall due at given ticks, in a ring with a slot per tick. Where the ring is shorter
@@ -79,20 +89,22 @@ impl<T: Copy> Wheel<T> {
     }
 
     /// Takes what is due by `now` from its slot, in the order that it came. True if there was any.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, now: u64, mut visit: impl FnMut(T)) -> bool {
         let (slot, before) = (self.slot(now), self.length);
         if self.occupied[slot / 64] >> (slot % 64) & 1 == 0 {
             return false;
         }
-        self.slots[slot].retain(|&(due, item)| {
-            if due <= now {
-                visit(item);
-                self.length -= 1;
+        let (entries, mut kept) = (&mut self.slots[slot], 0);
+        for index in 0..entries.len() {
+            match entries[index] {
+                (due, item) if due <= now => visit(item),
+                later => (entries[kept], kept) = (later, kept + 1),
             }
-            due > now
-        });
-        self.occupied[slot / 64] ^= u64::from(self.slots[slot].is_empty()) << (slot % 64);
+        }
+        self.length -= entries.len() - kept;
+        entries.truncate(kept);
+        self.occupied[slot / 64] ^= u64::from(kept == 0) << (slot % 64);
         self.length < before
     }
 

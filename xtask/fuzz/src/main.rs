@@ -40,7 +40,8 @@ fn text(bytes: &[u8]) {
 fn replay(trace: cachesim_trace::Result<Trace>) {
     static CONFIGS: LazyLock<[Config; 2]> = LazyLock::new(|| {
         ["gpu.warp_size=32", "gpu.warp_size=64"].map(|warps| {
-            Config::preset("generic", &[warps, "gpu.sms=2", "l2.slices=2", "l2.size=64KiB"]).unwrap()
+            Config::preset("generic", &[warps, "gpu.sms=2", "l2.slices=2", "l2.size=64KiB"])
+                .unwrap()
         })
     });
     let Ok(trace) = trace else { return };

@@ -1,6 +1,6 @@
 //! A kernel file's header, and the layout of the lines after it.
 
-use cachesim_trace::{Error, LaunchInfo, Result};
+use cachesim_trace::{Error, LaunchInfo, Origin, Result};
 
 use super::scanner::setting;
 use super::tracez;
@@ -51,7 +51,7 @@ pub fn is_header(line: &[u8]) -> bool {
 impl Header {
     pub fn read(source: &Source) -> Result<Self> {
         let mut header = Self::default();
-        header.info.kernel = stem(&source.path);
+        (header.info.kernel, header.info.origin) = (stem(&source.path), Some(Origin::AccelSim));
         let mut lines = Lines::new(source)?;
         let mut start = 0;
         while lines.advance()? {

@@ -1,6 +1,6 @@
 //! Sorts a log's accesses into launches, blocks and warps.
 
-use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Result, Space};
+use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Origin, Result, Space};
 use hashbrown::{HashMap, HashSet};
 
 use super::line::{Access, Line};
@@ -222,6 +222,7 @@ impl Building {
         );
         caveat(has_addresses == Some(false), ALL_ZERO);
         info.caveats.extend(skipped.caveat());
+        info.origin = Some(Origin::MemTrace);
         if !is_announced {
             (info.kernel, info.grid) = ("unnamed".into(), self.grid);
         }

@@ -103,6 +103,7 @@ fn load(source: &Source, header: Header) -> Result<Launch> {
     let mut info = LaunchInfo::default();
     (info.kernel, info.block) = (stem(&source.path), header.block);
     info.grid = Dimensions([records.threads.div_ceil(block_threads), 1, 1]);
+    info.origin = Some(header.origin());
     info.threads = records.threads.into();
     if sorted.is_empty() {
         info.caveats.push("The file has a header but no records.".into());

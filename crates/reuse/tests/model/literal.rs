@@ -214,8 +214,9 @@ fn kernels(is_five_column: bool) -> impl Strategy<Value = Kernel> {
                     6 - below(1 + 2 * raggedness) * thread.min(1)
                 };
                 let access = |_| {
-                    let address =
-                        128 * (1 + below(lines)) + 16 * below(2) + ((below(20) / 19) << 39);
+                    let address = 128 * (1 + below(lines) * (1 + gaps % 3 * 66))
+                        + 16 * below(2)
+                        + ((below(20) / 19) << 39);
                     let bytes = sizes[below(sizes.len() as u64) as usize];
                     match raggedness > 0 && below(6) == 0 {
                         true if is_five_column => crate::cases::load(0, 0),

@@ -13,7 +13,7 @@ use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result};
 use cachesim_layer::protocol::{
-    Answer, Message, Receiver, SOCKET_VARIABLE, Sender, TRACE_VARIABLE,
+    Answer, DRIVERS_VARIABLE, Message, Receiver, SOCKET_VARIABLE, Sender, TRACE_VARIABLE,
 };
 use tempfile::TempDir;
 
@@ -121,13 +121,16 @@ impl Host {
 
     /// The layer goes first in both lists: as a layer that is nearest the driver.
     fn prepare(&self, program: &mut Command, socket: &Path, tracing: bool) {
-        for list in ["OPENCL_LAYERS", "OCL_ICD_FILENAMES"] {
+        let with_layer = |list| {
             let mut value = OsString::from(self.layer());
             if let Some(others) = env::var_os(list).filter(|others| !others.is_empty()) {
                 value.extend([":".into(), others]);
             }
-            program.env(list, value);
-        }
+            value
+        };
+        program.env("OPENCL_LAYERS", with_layer("OPENCL_LAYERS"));
+        program.env("OCL_ICD_FILENAMES", with_layer("OCL_ICD_FILENAMES"));
+        program.env(DRIVERS_VARIABLE, with_layer("OCL_ICD_FILENAMES"));
         program.env(SOCKET_VARIABLE, socket).env_remove(TRACE_VARIABLE);
         if tracing {
             // With its cache, pyopencl builds from a binary on every run but the first.

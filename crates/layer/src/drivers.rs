@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
 use crate::opencl::{self, Handle, Pointer, SUCCESS, Status};
+use crate::protocol::DRIVERS_VARIABLE;
 use crate::{hooks, link};
 
 pub const LIST_PLATFORMS: &CStr = c"clIcdGetPlatformIDsKHR";
@@ -43,7 +44,11 @@ pub unsafe fn original_table(object: Handle) -> Option<&'static [usize]> {
 pub unsafe fn attach() {
     // This library is among the drivers, so the call comes back here.
     static STARTED: AtomicBool = AtomicBool::new(false);
-    if STARTED.swap(true, Ordering::SeqCst) || loaders_know_layers() {
+    if STARTED.swap(true, Ordering::SeqCst) {
+        return;
+    }
+    mend_driver_list();
+    if loaders_know_layers() {
         return;
     }
     let mut originals: Vec<(usize, Vec<usize>)> = Vec::new();
@@ -66,6 +71,17 @@ pub unsafe fn attach() {
         }
     }
     link::open();
+}
+
+/// CUDA's loader splits `OCL_ICD_FILENAMES` in place, so by now the variable ends after this
+/// library's name. Child processes would inherit it so, and find none of the drivers listed.
+unsafe fn mend_driver_list() {
+    if let (Ok(now), Ok(whole)) = (env::var("OCL_ICD_FILENAMES"), env::var(DRIVERS_VARIABLE))
+        && whole.split(':').next() == Some(&now)
+    {
+        // The loader reads on in the old string, which stays where it is.
+        env::set_var("OCL_ICD_FILENAMES", whole);
+    }
 }
 
 /// Whether the process has a loader library, and all that it has would start a layer.

@@ -264,7 +264,11 @@ fn hostile(name: &str) {
         #else
         #define TRACED 0
         #endif
-        kernel void crash(global int *out) { out[TRACED * (1L << 44)] = 1; }
+        kernel void crash(global int *out) {
+            volatile int beyond_any_stack[1 + TRACED * (1 << 28)];
+            beyond_any_stack[out[0]] = 1;
+            out[1] = beyond_any_stack[out[0]];
+        }
         kernel void hang(volatile global int *out) { while (TRACED && out[0] == 0) {} }";
     let program = Program::create_and_build_from_source(&host.context, source, "").unwrap();
     let walks = std::mem::replace(&mut host.program, program);
@@ -284,11 +288,14 @@ fn load_as_driver() {
     let drivers = std::env::var("OCL_ICD_FILENAMES").unwrap();
     let first = std::ffi::CString::new(drivers.split(':').next().unwrap()).unwrap();
     unsafe {
+        // That loader cuts the list short as it goes through it.
+        std::env::set_var("OCL_ICD_FILENAMES", first.to_str().unwrap());
         let library = dlopen(first.as_ptr(), 2);
         let find = dlsym(library, c"clGetExtensionFunctionAddress".as_ptr()).unwrap();
         assert!(!find(c"clIcdGetPlatformIDsKHR".as_ptr()).is_null());
         dlclose(library);
     }
+    assert_eq!(std::env::var("OCL_ICD_FILENAMES").unwrap(), drivers);
 }
 
 fn play(name: &str) {

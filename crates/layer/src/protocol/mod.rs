@@ -14,6 +14,8 @@ use wire::{wire_enum, wire_struct};
 pub const SOCKET_VARIABLE: &str = "CACHESIM_SOCKET";
 /// The environment variable that is set when launches are to be traced, not just timed.
 pub const TRACE_VARIABLE: &str = "CACHESIM_TRACE";
+/// The environment variable that holds a copy of `OCL_ICD_FILENAMES`.
+pub const DRIVERS_VARIABLE: &str = "CACHESIM_DRIVERS";
 
 wire_enum! {
     /// One message of the layer.

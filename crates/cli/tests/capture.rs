@@ -2,6 +2,7 @@
 
 mod host;
 mod profile;
+mod rodinia;
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -174,7 +175,8 @@ fn a_loader_that_knows_no_layers_is_served_through_the_drivers() {
     assert_eq!(capture("as_driver", &[]).steps(), [1, 2, 3], "as a driver and a layer at once");
     let folder = tempdir().unwrap();
     let args = ["capture", "-o", "run.gct", "env", "-u", "OPENCL_LAYERS"];
-    let output = on_program(folder.path(), "as_driver", &args).output().unwrap();
+    let mut command = on_program(folder.path(), "as_driver", &args);
+    let output = command.env("OCL_ICD_FILENAMES", "libanother-driver.so").output().unwrap();
     assert_eq!(Captured::read(folder, output, 0).steps(), [1, 2, 3]);
 }
 

@@ -86,5 +86,5 @@ pub fn explain_no_launch(outcome: &Outcome) -> Option<ExitCode> {
 /// Writes a labelled message of one or more lines to standard error.
 pub fn tell(label: &str, message: &str) {
     let lines: Vec<_> = message.lines().map(printable).collect();
-    eprintln!("{label}: {}", lines.join("\n"));
+    crate::complain(format_args!("{label}: {}", lines.join("\n")));
 }

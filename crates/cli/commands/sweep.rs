@@ -1,10 +1,206 @@
 //! `cachesim sweep`.
 
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, ensure};
+use cachesim_experiment::read_text;
+use cachesim_report::Format;
+use cachesim_sweep::{Execution, Plan, Shard, Study, Submission};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("not built yet")
+use super::capture::tell;
+
+const EXAMPLES: &str = "\
+Examples:
+  cachesim sweep study.toml -o out
+  cachesim sweep study.toml --dry-run
+  cachesim sweep --suite rodinia --vary l1.size=16KiB..256KiB --vary l1.policy=lru,fifo -o out
+  cachesim sweep run.gct --vary config=a100,h100
+  cachesim sweep study.toml -o out --slurm --tasks 50 -- --partition=cpu --cpus-per-task=8
+
+A study is TOML:
+  suite = \"rodinia\"              # or traces = [\"run.gct\"]
+  config = \"h100\"
+  [vary]
+  \"l1.size\" = \"16KiB..256KiB\"    # doubling; or 1..9+2, or 1..64*4
+  \"l1.policy\" = [\"lru\", \"fifo\"]";
+
+/// How many failures are printed.
+const SHOWN_FAILURES: usize = 20;
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    what: What,
+    /// The folder for results, where a later run resumes
+    #[arg(short, long, value_name = "DIR", required_unless_present_any = ["dry_run", "vary"])]
+    output: Option<PathBuf>,
+    /// Check and list the points, and run none
+    #[arg(long, group = "mode")]
+    dry_run: bool,
+    /// Run every Nth point; I counts from 0 or from 1
+    #[arg(long, value_name = "I/N", group = "mode", requires = "output")]
+    shard: Option<Shard>,
+    /// Only join finished points into results.csv; fail if any is missing
+    #[arg(long, group = "mode", requires = "output")]
+    merge: bool,
+    /// Submit an array of shards and their merge through sbatch
+    #[arg(long, group = "mode", requires = "output")]
+    slurm: bool,
+    /// The most tasks in that array
+    #[arg(long, value_name = "N", default_value = "16", requires = "slurm")]
+    tasks: NonZeroUsize,
+    /// Memory for decoded traces; what does not fit is decoded for each point
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = cachesim_sweep::parse_size)]
+    memory: u64,
+    /// Options for sbatch
+    #[arg(last = true, value_name = "SBATCH OPTIONS", requires = "slurm")]
+    sbatch_options: Vec<OsString>,
+}
+
+/// The study. Options add to a file's, or replace them.
+#[derive(clap::Args)]
+struct What {
+    /// A study; or with --vary, traces
+    #[arg(value_name = "STUDY.toml | TRACE", required_unless_present = "vary")]
+    inputs: Vec<PathBuf>,
+    /// Vary a config field, config, model or l2 over a list or a range; repeatable
+    #[arg(long, value_name = "KEY=A,B")]
+    vary: Vec<String>,
+    /// A suite to replay
+    #[arg(long)]
+    suite: Option<String>,
+    /// Only this benchmark; repeatable
+    #[arg(long, value_name = "NAME")]
+    benchmark: Vec<String>,
+    /// The folder that holds the suite
+    #[arg(long, value_name = "DIR")]
+    trace_dir: Option<PathBuf>,
+    /// Only kernels whose name matches
+    #[arg(long, value_name = "GLOB")]
+    kernel: Option<String>,
+    /// The preset or config file that the points start from
+    #[arg(long, value_name = "NAME|FILE")]
+    config: Option<String>,
+    /// Set a field at every point; repeatable
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// The cache model
+    #[arg(long, value_parser = ["hierarchy", "reuse"], ignore_case = true)]
+    model: Option<String>,
+    /// What L2 holds at the start of a launch
+    #[arg(long, value_parser = ["cold", "keep"], ignore_case = true)]
+    l2: Option<String>,
+}
+
+impl What {
+    fn study(&self) -> Result<Study> {
+        let is_toml =
+            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let (mut study, traces) = match &self.inputs[..] {
+            [file, traces @ ..] if is_toml(file) || self.vary.is_empty() => {
+                ensure!(
+                    is_toml(file) || file.is_file(),
+                    "{} is no study; traces need --vary",
+                    file.display()
+                );
+                (Study::parse(file, &read_text(file)?)?, traces)
+            }
+            traces => (Study::default(), traces),
+        };
+        if self.suite.is_some() || !traces.is_empty() {
+            (study.suite, study.traces) = (self.suite.clone(), traces.to_vec());
+        }
+        if !self.benchmark.is_empty() {
+            study.benchmarks.clone_from(&self.benchmark);
+        }
+        study.trace_dir = self.trace_dir.clone().or(study.trace_dir);
+        study.kernel = self.kernel.clone().or(study.kernel);
+        study.config = self.config.clone().or(study.config);
+        study.model = self.model.clone().or(study.model);
+        study.l2 = self.l2.clone().or(study.l2);
+        study.overrides.extend_from_slice(&self.set);
+        for given in &self.vary {
+            study.vary(given).with_context(|| format!("--vary {given}"))?;
+        }
+        Ok(study)
+    }
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let plan = Plan::new(&args.what.study()?)?;
+    let (points, benchmarks) = plan.size();
+    if args.dry_run {
+        plan.list(args.output.as_deref()).write(Format::Table, &mut io::stdout().lock())?;
+        tell("cachesim", &format!("points: {points}; benchmarks: {benchmarks}"));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let scratch = args.output.is_none().then(tempfile::tempdir).transpose()?;
+    let folder =
+        args.output.as_deref().or(scratch.as_ref().map(|it| it.path())).expect("one of the two");
+    if args.slurm {
+        let (command, tasks) = (command_for_jobs()?, args.tasks.get());
+        let jobs =
+            Submission { command, tasks, options: args.sbatch_options }.submit(&plan, folder)?;
+        let (array, tasks, merge) = (jobs.array, jobs.tasks, jobs.merge);
+        writeln!(
+            io::stdout(),
+            "Submitted job {array}, an array of {tasks}, and its merge, job {merge}."
+        )?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if !args.merge {
+        let mut execution = Execution::default();
+        (execution.shard, execution.memory) = (args.shard.unwrap_or(Shard::ALL), args.memory);
+        execution.progress = crate::progress::bar();
+        let executed = plan.run(folder, &execution)?;
+        drop(execution);
+        let (replayed, reused) = (executed.replayed, executed.reused);
+        tell(
+            "cachesim",
+            &format!("replays of a benchmark at a point: {replayed} new, {reused} reused"),
+        );
+        // The shard that finishes last goes on to merge.
+        if args.shard.is_some() && !plan.unfinished(folder).is_empty() {
+            return Ok(conclude(&executed.failures));
+        }
+    }
+    let merged = plan.merge(folder)?;
+    merged.notes.iter().for_each(|note| tell("note", note));
+    let status = conclude(&merged.failures);
+    if let Some(folder) = &args.output {
+        tell("cachesim", &format!("results.csv and report.html are in {}", folder.display()));
+    }
+    merged.summary.write(Format::Table, &mut io::stdout().lock())?;
+    Ok(status)
+}
+
+fn conclude(failures: &[String]) -> ExitCode {
+    if failures.is_empty() {
+        return ExitCode::SUCCESS;
+    }
+    failures.iter().take(SHOWN_FAILURES).for_each(|failure| tell("error", failure));
+    tell(
+        "error",
+        &format!("replays that failed and have no rows in results.csv: {}", failures.len()),
+    );
+    ExitCode::FAILURE
+}
+
+/// This very command line, less what only concerns submitting it.
+fn command_for_jobs() -> Result<Vec<OsString>> {
+    let mut command = vec![std::env::current_exe()?.into_os_string()];
+    let mut words = std::env::args_os().skip(1).take_while(|word| word != "--");
+    while let Some(word) = words.next() {
+        if word == "--tasks" {
+            words.next();
+        } else if word != "--slurm" && !word.as_encoded_bytes().starts_with(b"--tasks=") {
+            command.push(word);
+        }
+    }
+    Ok(command)
 }

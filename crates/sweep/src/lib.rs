@@ -1,1 +1,43 @@
-//! Resumable parameter sweeps, on one machine or Slurm.
+//! Parameter sweeps that resume, on one machine or a Slurm cluster.
+//!
+//! A [`Study`] becomes a checked [`Plan`]. Running it saves a part for each point and benchmark
+//! that has none yet, and merging joins the parts into `results.csv` and a page of plots.
+//!
+//! ```
+//! use cachesim_sweep::{Execution, Plan, Study};
+//!
+//! let mut study = Study::default();
+//! (study.suite, study.benchmarks) = (Some("rodinia".into()), vec!["nn".into()]);
+//! study.vary("l1.size=16KiB..64KiB")?;
+//! let plan = Plan::new(&study)?;
+//!
+//! let folder = tempfile::tempdir()?;
+//! assert_eq!(plan.run(folder.path(), &Execution::default())?.replayed, 3);
+//! assert_eq!(plan.run(folder.path(), &Execution::default())?.replayed, 0);
+//! assert_eq!(plan.merge(folder.path())?.summary.rows().len(), 3);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+
+mod execute;
+mod fingerprint;
+mod folder;
+mod merge;
+mod page;
+mod part;
+mod plan;
+mod point;
+mod shard;
+mod slurm;
+mod study;
+mod values;
+
+pub use execute::{Executed, Execution};
+pub use merge::Merged;
+pub use plan::Plan;
+pub use shard::Shard;
+pub use slurm::{Jobs, Submission};
+pub use study::Study;
+pub use values::parse_size;
+
+/// The most points in one sweep.
+pub const MAX_POINTS: usize = 20_000;

@@ -1,0 +1,164 @@
+//! Replaying what is missing: one benchmark at a time, decoded once for all its points.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+use anyhow::Result;
+use cachesim_experiment::{Benchmark, Options, Progress, replay};
+use cachesim_trace::LaunchHandle;
+use rayon::prelude::*;
+
+use crate::folder::Folder;
+use crate::part::Part;
+use crate::{Plan, Shard};
+
+/// With this many points for each thread, the points alone keep every thread busy.
+const POINTS_PER_THREAD: usize = 4;
+
+/// How a plan is run. None of it changes a result.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Execution {
+    /// The points to run.
+    pub shard: Shard,
+    /// Bytes for decoded launches. Launches beyond that are decoded again for each point.
+    pub memory: u64,
+    /// Who hears of progress.
+    pub progress: Option<Progress>,
+}
+
+impl Default for Execution {
+    fn default() -> Self {
+        Self { shard: Shard::ALL, memory: 1 << 30, progress: None }
+    }
+}
+
+/// What a run did, counted in pairs of a point and a benchmark.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Executed {
+    /// Replayed now.
+    pub replayed: usize,
+    /// Found finished.
+    pub reused: usize,
+    /// The replays that failed, a line each.
+    pub failures: Vec<String>,
+}
+
+impl Plan {
+    /// Replays and saves the parts that `folder` lacks. It stops early only if it cannot save.
+    pub fn run(&self, folder: &Path, execution: &Execution) -> Result<Executed> {
+        let folder = Folder::open(folder)?;
+        folder.claim(&self.manifest())?;
+        let points = (0..self.points.len()).filter(|&point| execution.shard.holds(point));
+        let points: Vec<_> = points.collect();
+        let missing: Vec<Vec<usize>> = (0..self.benchmarks.len())
+            .map(|benchmark| {
+                let lacks = |&point: &usize| !self.has(folder.path(), point, benchmark);
+                points.par_iter().copied().filter(lacks).collect()
+            })
+            .collect();
+        let work = self
+            .benchmarks
+            .iter()
+            .zip(&missing)
+            .map(|(it, points)| weight(it) * points.len() as u64);
+        let meter =
+            Meter { total: work.sum(), done: Arc::default(), progress: execution.progress.clone() };
+
+        let (replayed, mut failures) = (AtomicUsize::new(0), Vec::new());
+        for (index, points) in missing.iter().enumerate().filter(|(_, points)| !points.is_empty()) {
+            let memory = if points.len() > 1 { execution.memory } else { 0 };
+            let benchmark = decode(&self.benchmarks[index], memory);
+            let is_serial = points.len() >= POINTS_PER_THREAD * rayon::current_num_threads();
+            let run_point = |&point: &usize| {
+                let (progress, mut failure) = (meter.part(weight(&benchmark)), None);
+                // Another process may have done it since.
+                if !self.has(folder.path(), point, index) {
+                    let part = self.replay(&benchmark, point, is_serial, progress.clone());
+                    folder.write_part(&self.part_name(point, index), &part)?;
+                    replayed.fetch_add(1, Relaxed);
+                    failure = part.failure.map(|cause| self.describe_failure(point, index, &cause));
+                }
+                progress(1, 1);
+                Ok(failure)
+            };
+            let failed: Vec<_> =
+                points.par_iter().with_max_len(1).map(run_point).collect::<Result<_>>()?;
+            failures.extend(failed.into_iter().flatten());
+        }
+        let replayed = replayed.into_inner();
+        Ok(Executed { replayed, reused: points.len() * self.benchmarks.len() - replayed, failures })
+    }
+
+    fn replay(
+        &self,
+        benchmark: &Benchmark,
+        point: usize,
+        is_serial: bool,
+        progress: Progress,
+    ) -> Part {
+        let (point, mut options) = (&self.points[point], Options::default());
+        (options.model, options.keeps_l2) = (point.model, point.keeps_l2);
+        (options.kernel, options.is_serial) = (self.kernel.clone(), is_serial);
+        options.progress = Some(progress);
+        let run = || replay(std::slice::from_ref(benchmark), &point.config, &options);
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Ok(Ok(results)) => Part::new(&results),
+            Ok(Err(error)) => Part::failed(format!("{error:#}")),
+            Err(_) => Part::failed("the replay panicked, which is a bug in cachesim".into()),
+        }
+    }
+
+    pub(crate) fn describe_failure(&self, point: usize, benchmark: usize, cause: &str) -> String {
+        format!("{}: {}: {cause}", self.describe(point), self.benchmarks[benchmark].name)
+    }
+}
+
+fn weight(benchmark: &Benchmark) -> u64 {
+    benchmark.trace.launches.iter().map(|launch| launch.bytes + 1).sum()
+}
+
+/// A copy of a benchmark whose launches are in memory, as many as fit in `budget` bytes.
+fn decode(benchmark: &Benchmark, budget: u64) -> Benchmark {
+    let (mut benchmark, left) = (benchmark.clone(), AtomicU64::new(budget));
+    benchmark.trace.launches.par_iter_mut().filter(|_| left.load(Relaxed) > 0).for_each(|handle| {
+        let decoded = handle.load().and_then(|launch| {
+            // The sites are counted too, since they can outweigh a small launch's accesses.
+            let bytes = launch.encoded_bytes() + size_of_val(&launch.sites()[..]) as u64;
+            let fits = left.try_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_ok();
+            fits.then(|| launch.unpacked()).transpose()
+        });
+        // An error is kept as well, so that a damaged file is read only once.
+        if let Some(decoded) = decoded.transpose() {
+            let mut ready =
+                LaunchHandle::new(handle.kernel.clone(), handle.bytes, move || decoded.clone());
+            (ready.number, ready.path) = (handle.number, handle.path.clone());
+            *handle = ready;
+        }
+    });
+    benchmark
+}
+
+/// Adds up the progress of many replays.
+struct Meter {
+    total: u64,
+    done: Arc<AtomicU64>,
+    progress: Option<Progress>,
+}
+
+impl Meter {
+    /// A listener for one replay, which is `weight` of the total.
+    fn part(&self, weight: u64) -> Progress {
+        let (total, done, progress) = (self.total, self.done.clone(), self.progress.clone());
+        let reported = AtomicU64::new(0);
+        Arc::new(move |part, whole| {
+            let reached = (u128::from(weight) * u128::from(part) / u128::from(whole.max(1))) as u64;
+            let step = reached.saturating_sub(reported.fetch_max(reached, Relaxed));
+            let sum = done.fetch_add(step, Relaxed) + step;
+            progress.iter().for_each(|progress| progress(sum, total));
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The results of one benchmark at one point.
+
+use std::ops::AddAssign;
+
+use cachesim_experiment::{Level, Results};
+use cachesim_model::SECTOR_BYTES;
+use cachesim_report::Cell;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The rows that a single run gives, or why there are none.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Part {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Value>>,
+    pub notes: Vec<String>,
+    pub failure: Option<String>,
+}
+
+impl Part {
+    pub fn new(results: &Results) -> Self {
+        if let Some(failure) = results.failures.first() {
+            return Self::failed(failure.cause.clone());
+        }
+        let table = results.table(Level::Launch);
+        // Measurements come last, and from files that no hash covers.
+        let columns = table.columns().iter().take_while(|name| !name.starts_with("measured_"));
+        let columns: Vec<_> = columns.cloned().collect();
+        let values = |row: &Vec<Cell>| row[..columns.len()].iter().map(Cell::to_json).collect();
+        let notes = results.notes.iter().map(|note| note.text.clone()).collect();
+        Self { rows: table.rows().iter().map(values).collect(), columns, notes, failure: None }
+    }
+
+    pub fn failed(cause: String) -> Self {
+        Self { failure: Some(cause), ..Self::default() }
+    }
+
+    pub fn position(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|name| name == column)
+    }
+
+    /// `None` for a part that failed.
+    pub fn totals(&self) -> Option<Totals> {
+        let sum = |column| {
+            let position = self.position(column)?;
+            Some(self.rows.iter().filter_map(|row| row.get(position)?.as_u64()).sum::<u64>())
+        };
+        let pair = |part, whole| Some([sum(part)?, sum(whole)?]);
+        self.failure.is_none().then(|| Totals {
+            l1: pair("l1_load_hits", "l1_load_sectors")
+                .or(pair("hits", "accesses"))
+                .unwrap_or_default(),
+            l2: pair("l2_read_hits", "l2_read_sectors").unwrap_or_default(),
+            dram_sectors: pair("dram_read_sectors", "dram_write_sectors"),
+        })
+    }
+}
+
+/// The sums that the summary and the plots show.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    /// Hits, and all reads.
+    l1: [u64; 2],
+    l2: [u64; 2],
+    /// Read and written. The reuse model has no DRAM.
+    dram_sectors: Option<[u64; 2]>,
+}
+
+impl Totals {
+    pub fn l1_hit_rate(&self) -> Cell {
+        Cell::share(self.l1[0], self.l1[1])
+    }
+
+    pub fn l2_hit_rate(&self) -> Cell {
+        Cell::share(self.l2[0], self.l2[1])
+    }
+
+    /// Read, written, and both.
+    pub fn dram_bytes(&self) -> [Cell; 3] {
+        let Some([read, written]) = self.dram_sectors else { return Default::default() };
+        [read, written, read + written].map(|sectors| Cell::Bytes(sectors * SECTOR_BYTES))
+    }
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        let add = |[a, b]: [u64; 2], [c, d]: [u64; 2]| [a + c, b + d];
+        (self.l1, self.l2) = (add(self.l1, other.l1), add(self.l2, other.l2));
+        self.dram_sectors = self.dram_sectors.into_iter().chain(other.dram_sectors).reduce(add);
+    }
+}
+
+/// A stored value as a cell of a CSV file.
+pub(crate) fn cell(value: &Value) -> Cell {
+    match value {
+        Value::Null => Cell::Empty,
+        Value::String(text) => text.as_str().into(),
+        other => other.as_u64().map_or_else(|| other.to_string().into(), Cell::Count),
+    }
+}

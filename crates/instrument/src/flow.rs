@@ -59,6 +59,27 @@ impl<'f, 'a> Flow<'f, 'a> {
         predecessors.filter(move |&block| self.dominates(header, block))
     }
 
+    /// The blocks of the loop that starts at a position in the order, if no other is inside it.
+    pub fn innermost_loop(&self, position: usize) -> Option<&[usize]> {
+        let (rest, header) = (&self.order[position..], self.order[position]);
+        let length =
+            rest.iter().take_while(|&&block| self.nests[block].last() == Some(&header)).count();
+        let goes_deeper =
+            rest.get(length).is_some_and(|&block| self.nests[block].contains(&header));
+        (!goes_deeper).then_some(&rest[..length])
+    }
+
+    /// LLVM splits a loop with several back edges into two nested ones, but a GPU's lanes meet at
+    /// each iteration of the loop as written. Gives the outer part for the inner one.
+    pub fn rejoins(&self, header: usize) -> Option<usize> {
+        let [.., outer, _] = self.nests[header][..] else { return None };
+        self.is_outer_part(outer).then_some(outer)
+    }
+
+    pub fn is_outer_part(&self, header: usize) -> bool {
+        self.blocks[header].label.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(".outer")
+    }
+
     fn find_loops(&mut self) -> Result<()> {
         for header in 0..self.blocks.len() {
             let mut pending: Vec<_> = self.latches(header).collect();

@@ -122,16 +122,9 @@ impl<'f, 'a> Layout<'f, 'a> {
             (Opcode::Cast("bitcast" | "addrspacecast" | "ptrtoint" | "inttoptr"), [operand]) => {
                 self.evaluate(operand)
             }
-            (Opcode::ElementPointer(stepped), [base, first, rest @ ..]) => {
-                let step = (self.evaluate(first)? as u64).wrapping_mul(stepped.size());
-                let mut address = (self.evaluate(base)? as u64).wrapping_add(step);
-                let mut ty = stepped.clone();
-                for index in rest {
-                    let (start, member) =
-                        ty.member(self.evaluate(index)? as u64).ok_or_else(unknown)?;
-                    (address, ty) = (address.wrapping_add(start), member);
-                }
-                Ok(address.into())
+            (Opcode::ElementPointer(stepped), [base, indices @ ..]) => {
+                let known = stepped.offset_of(indices).filter(|(_, terms)| terms.is_empty());
+                Ok((self.evaluate(base)? as u64).wrapping_add(known.ok_or_else(unknown)?.0).into())
             }
             _ => Err(unknown()),
         }

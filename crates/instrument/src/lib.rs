@@ -27,9 +27,11 @@ mod interface;
 mod ir;
 mod layout;
 mod mangling;
+mod neighbours;
 mod prepare;
 mod print;
 mod sites;
+mod unrolling;
 
 pub use error::Error;
 pub use interface::{

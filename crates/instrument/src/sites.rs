@@ -11,6 +11,14 @@ use crate::error::{Result, unsupported};
 use crate::flow::Flow;
 use crate::interface::MAX_TAGS;
 use crate::ir::{Block, Instruction};
+use crate::unrolling::PARTS;
+
+/// Where a block starts in the tables.
+#[derive(Clone, Copy, Default)]
+struct Firsts {
+    site: usize,
+    tag: usize,
+}
 
 pub struct SiteTable<'f, 'a> {
     pub sites: Vec<Site>,
@@ -18,8 +26,7 @@ pub struct SiteTable<'f, 'a> {
     pub tags: Vec<Option<u32>>,
     flow: &'f Flow<'f, 'a>,
     block: usize,
-    /// The first site of each block that has been entered.
-    first_sites: Vec<usize>,
+    firsts: Vec<Firsts>,
     /// The instructions after the last site, at the end of each block.
     trailing: Vec<u32>,
     /// The block of the last tag, if every lane that passes through that block records it.
@@ -39,7 +46,7 @@ impl<'f, 'a> SiteTable<'f, 'a> {
             tags: Vec::new(),
             flow,
             block: 0,
-            first_sites: vec![0; flow.blocks.len()],
+            firsts: vec![Firsts::default(); flow.blocks.len()],
             trailing: vec![0; flow.blocks.len()],
             sure_block: None,
             depths: HashMap::new(),
@@ -51,7 +58,7 @@ impl<'f, 'a> SiteTable<'f, 'a> {
 
     pub fn enter_block(&mut self, block: usize) {
         self.block = block;
-        self.first_sites[block] = self.sites.len();
+        self.firsts[block] = Firsts { site: self.sites.len(), tag: self.tags.len() };
         let before = self.flow.predecessors[block].iter().map(|&before| self.trailing[before]);
         // Code ahead of a loop runs once, so it is not charged to every iteration.
         let is_header = self.flow.nests[block].last() == Some(&block);
@@ -65,7 +72,10 @@ impl<'f, 'a> SiteTable<'f, 'a> {
     /// exactly once each time that the instruction runs.
     pub fn add(&mut self, mut site: Site, address: Option<&'a str>, sure: bool) -> Result<usize> {
         site.basic_block = self.block as u32;
-        site.loops = self.flow.nests[self.block].iter().map(|&header| header as u32).collect();
+        let headers = self.flow.nests[self.block]
+            .iter()
+            .filter(|&&header| self.flow.rejoins(header).is_none());
+        site.loops = headers.map(|&header| header as u32).collect();
         site.depth = address.and_then(|name| self.depths.get(name).copied()).unwrap_or(0);
         site.instructions = std::mem::take(&mut self.trailing[self.block]);
         if matches!(site.kind, Kind::Load | Kind::Atomic) {
@@ -75,6 +85,11 @@ impl<'f, 'a> SiteTable<'f, 'a> {
         self.sure_block = sure.then_some(self.block);
         self.sites.push(site);
         self.tag(Some(self.sites.len() as u32 - 1))
+    }
+
+    /// Notes that the current instruction's result is loaded, by a site of another instruction.
+    pub fn note_load(&mut self) {
+        self.instruction_loads = true;
     }
 
     /// Notes that lanes may skip the last site.
@@ -117,21 +132,35 @@ impl<'f, 'a> SiteTable<'f, 'a> {
         }
     }
 
-    /// Ends the loop whose last block is the current one. Gives the tag that its lanes must record
-    /// before another iteration, unless they pass its last site on the way in any case.
-    pub fn leave_loop(&mut self, header: usize) -> Result<Option<usize>> {
+    /// Ends the loop whose last block is the current one, and tells whether it has sites.
+    pub fn leave_loop(&mut self, header: usize) -> bool {
         let overlaps = header == self.block && self.iterations_overlap(self.flow.blocks[header]);
-        let sites = &mut self.sites[self.first_sites[header]..];
-        let Some(first) = sites.first_mut() else { return Ok(None) };
+        let sites = &mut self.sites[self.firsts[header].site..];
+        let Some(first) = sites.first_mut() else { return false };
         first.instructions = first.instructions.saturating_add(self.trailing[self.block]);
         for site in sites.iter_mut().filter(|site| site.basic_block == header as u32) {
             site.overlaps_iterations = overlaps;
         }
+        true
+    }
+
+    /// The tag that a loop's lanes must record before another iteration, unless they pass its last
+    /// site on the way in any case.
+    pub fn end_of_iteration(&mut self, header: usize) -> Result<Option<usize>> {
         let meets = self.sure_block.take().is_some_and(|block| {
             self.flow.nests[block].last() == Some(&header)
                 && self.flow.latches(header).all(|latch| self.flow.dominates(block, latch))
         });
-        if meets { Ok(None) } else { self.tag(None).map(Some) }
+        if meets && !self.flow.is_outer_part(header) { Ok(None) } else { self.tag(None).map(Some) }
+    }
+
+    /// Gives the loop that just ended a set of tags for each of its parts, and their spacing.
+    pub fn repeat_tags(&mut self, header: usize) -> Result<usize> {
+        let originals = self.firsts[header].tag..self.tags.len();
+        for tag in (1..PARTS).flat_map(|_| originals.clone()) {
+            self.tag(self.tags[tag])?;
+        }
+        Ok(originals.len())
     }
 
     fn iterations_overlap(&self, block: &Block<'a>) -> bool {

@@ -50,10 +50,10 @@ pub fn check(
     let cause = if has(Kind::Atomic) {
         "The order of its atomics can explain that, and the trace then shows one of the possible orders"
     } else if suspect_driver {
-        "PoCL miscompiles some kernels with barriers, and the traced run does without PoCL's \
-         barriers, so the original may be the wrong one"
+        "A data race can explain that, and so can the original's being miscompiled, as PoCL does \
+         to some kernels with barriers"
     } else {
-        "A data race, unset memory or rounding can explain that"
+        "A data race, unset memory or amplified rounding can explain that"
     };
     Ok(Some(format!(
         "The traced run and the original kernel left different values in {names}, so the trace may be wrong. {cause}."

@@ -17,7 +17,8 @@ const NAMES: [&str; 7] =
 const COMMON: &str = "-target spir64-unknown-unknown -S -emit-llvm -fno-discard-value-names -O2";
 /// Aliasing is left to [`cachesim_instrument::prepare`].
 const FRONT_END: &str = "-x cl -cl-std=CL1.2 -cl-kernel-arg-info -gline-tables-only \
-    -fgnu89-inline -fno-strict-aliasing -Wno-everything -Xclang -disable-llvm-passes";
+    -fgnu89-inline -fno-strict-aliasing -Wno-everything -Xclang -fpreserve-vec3-type \
+    -Xclang -disable-llvm-passes";
 /// GPU compilers neither vectorise across statements nor turn loops into library calls.
 const OPTIMISER: &str = "-x ir -fno-vectorize -fno-slp-vectorize -mllvm -disable-vector-combine \
     -mllvm -disable-loop-idiom-all";

@@ -16,6 +16,7 @@ use opencl3::memory::{
 use opencl3::program::Program;
 use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
 
+use crate::cache::remembered;
 use crate::{Device, Error, Image, Result};
 
 pub struct Driver {
@@ -69,8 +70,18 @@ impl Driver {
                 Error::Failed(format!("the driver could not build it: {}", log.join(" ")))
             })
         };
-        let _ = identity;
-        from_source()
+        // A driver's own cache still preprocesses the source, which takes longer than most launches.
+        let mut built = None;
+        let binary = remembered(
+            (&self.device.identity, &self.device.driver, source, options, identity),
+            || {
+                let binaries = built.insert(from_source()?).get_binaries();
+                Ok(binaries.unwrap_or_default().concat())
+            },
+        )?;
+        let from_binary =
+            || Program::create_and_build_from_binary(&self.context, &[&binary], options).ok();
+        built.or_else(from_binary).map_or_else(from_source, Ok)
     }
 
     /// Makes sure of this many bytes. What they hold is unknown.

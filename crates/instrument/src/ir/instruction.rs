@@ -39,9 +39,10 @@ impl<'a> Syntax<'a> {
     pub fn instruction(&self, input: &'a str) -> Parsed<'a, Instruction<'a>> {
         let (input, result) = opt(terminated(local_name, symbol("="))).parse(input)?;
         let (rest, operation) = self.operation(flags(input)?.0, false)?;
-        let location = rest.split_once("!dbg !").and_then(|(_, node)| number(node).ok());
-        let location = location.and_then(|(_, node)| node.try_into().ok());
-        Ok((rest, Instruction { result, operation, location }))
+        let node = |key| number(rest.split_once(key)?.1).ok()?.1.try_into().ok();
+        let (location, loop_hints) = (node("!dbg !"), node("!llvm.loop !"));
+        let no_signed_wrap = input.contains(" nsw ");
+        Ok((rest, Instruction { result, operation, location, loop_hints, no_signed_wrap }))
     }
 
     /// A constant expression differs from an instruction by parentheses round its operands.

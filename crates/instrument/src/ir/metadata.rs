@@ -25,6 +25,12 @@ impl<'a> Metadata<'a> {
         Some((name, line.try_into().ok().filter(|&line| line > 0)?))
     }
 
+    /// Whether one of the nodes in a loop's list names this hint.
+    pub fn has_hint(&self, node: u32, hint: &str) -> bool {
+        let entries = self.0.get(&node).into_iter().flat_map(|list| list.split(',')).take(16);
+        entries.filter_map(|entry| self.linked(entry, "!")).any(|entry| entry.contains(hint))
+    }
+
     /// The strings of the list that a function's header attaches as `key`.
     pub fn strings(&self, header: &str, key: &str) -> Vec<&'a str> {
         let list = self.linked(header, &format!("!{key} !")).unwrap_or("");

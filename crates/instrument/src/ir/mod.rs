@@ -7,7 +7,7 @@ mod syntax;
 mod types;
 
 pub use module::{Function, Module, kernel_names};
-pub use types::{Leaf, Scalar, Shape, Type};
+pub use types::{Leaf, Scalar, Type};
 
 /// SPIR's address spaces.
 pub mod space {
@@ -117,12 +117,54 @@ pub struct Instruction<'a> {
     pub operation: Operation<'a>,
     /// The number of its `!dbg` node.
     pub location: Option<u32>,
+    /// The number of its `!llvm.loop` node.
+    pub loop_hints: Option<u32>,
+    pub no_signed_wrap: bool,
 }
 
 impl<'a> Instruction<'a> {
     /// The local values that it reads.
     pub fn uses(&self) -> impl Iterator<Item = &'a str> {
         self.operation.operands.iter().filter_map(Operand::local)
+    }
+
+    /// Whether it only informs the optimiser or a debugger.
+    pub fn is_hint(&self) -> bool {
+        let Opcode::Call(symbol) = self.operation.opcode else { return false };
+        let hints =
+            ["lifetime.", "dbg.", "assume", "experimental.noalias.", "prefetch.", "donothing"];
+        symbol
+            .strip_prefix("llvm.")
+            .is_some_and(|name| hints.iter().any(|hint| name.starts_with(hint)))
+    }
+
+    /// Whether it is a barrier or a fence, or reaches memory other than by a plain load or store.
+    pub fn orders_memory(&self) -> bool {
+        let takes_pointer =
+            |operand: &Operand| matches!(operand.ty, Type::Scalar(Scalar::Pointer(_)));
+        match self.operation.opcode {
+            Opcode::Atomic(_) | Opcode::Fence => true,
+            Opcode::Call(_) if !self.is_hint() => {
+                matches!(self.operation.ty, Type::Void)
+                    || self.operation.operands.iter().any(takes_pointer)
+            }
+            _ => false,
+        }
+    }
+
+    /// Roughly how many machine instructions it becomes. Renaming is free.
+    pub fn cost(&self) -> u32 {
+        match self.operation.opcode {
+            Opcode::Cast("bitcast" | "addrspacecast" | "freeze" | "ptrtoint" | "inttoptr")
+            | Opcode::Alloca(..)
+            | Opcode::ExtractElement
+            | Opcode::InsertElement
+            | Opcode::Shuffle
+            | Opcode::ExtractValue(_)
+            | Opcode::InsertValue(_) => 0,
+            _ if self.is_hint() => 0,
+            _ => self.operation.ty.lanes(),
+        }
     }
 
     pub fn is_phi(&self) -> bool {

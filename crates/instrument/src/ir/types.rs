@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::Operand;
 use crate::error::{Result, malformed, unsupported};
 
 const MAX_BYTES: u64 = 1 << 32;
@@ -42,14 +43,14 @@ pub enum Type {
 
 #[derive(Debug)]
 pub struct Aggregate {
-    pub shape: Shape,
+    shape: Shape,
     size: u64,
     alignment: u64,
     depth: u32,
 }
 
 #[derive(Debug)]
-pub enum Shape {
+enum Shape {
     Array(u64, Type),
     /// Each field with its offset.
     Structure(Vec<(u64, Type)>),
@@ -155,6 +156,28 @@ impl Type {
             _ => return None,
         };
         Some((index.wrapping_mul(element.size()), element))
+    }
+
+    /// What `getelementptr` adds to a pointer to this type: a constant, and each unknown index
+    /// times its scale.
+    pub fn offset_of<'o, 'a>(
+        &self,
+        indices: &'o [Operand<'a>],
+    ) -> Option<(u64, Vec<(&'o Operand<'a>, u64)>)> {
+        let (mut constant, mut terms, mut ty) = (0u64, Vec::new(), self.clone());
+        for (position, index) in indices.iter().enumerate() {
+            let known = index.integer().map(|value| value as u64);
+            let is_structure =
+                matches!(&ty, Self::Aggregate(whole) if matches!(whole.shape, Shape::Structure(_)));
+            let offset;
+            (offset, ty) = match position {
+                0 => (known.unwrap_or(0).wrapping_mul(ty.size()), ty),
+                _ => ty.member(known.or((!is_structure).then_some(0))?)?,
+            };
+            constant = constant.wrapping_add(offset);
+            terms.extend(known.is_none().then(|| (index, ty.size())));
+        }
+        Some((constant, terms))
     }
 
     /// Its scalars in order of address. An integer of over 64 bits makes two.

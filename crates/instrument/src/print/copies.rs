@@ -1,11 +1,12 @@
 //! Whatever moves several words: structure copies, fills, `vloadn`, `vstoren` and async copies.
 
 use super::builtins::Call;
-use super::memory::{Pointer, WIDEST_ACCESS, pieces};
+use super::memory::{Pointer, pieces};
 use super::scalars::literal;
 use super::{Printer, emit};
 use crate::error::{Result, malformed};
 use crate::ir::{Instruction, Manner, Operand, Scalar, Type};
+use crate::neighbours::WIDEST_ACCESS;
 
 /// A longer copy becomes a loop, as it does in GPU compilers.
 const LONGEST_UNROLLED: u64 = 128;
@@ -117,8 +118,8 @@ impl<'a> Printer<'_, 'a> {
         self.assign(call.instruction, &["0".into()])
     }
 
-    /// Where a `vload` or `vstore` of `ty` goes. Only the `a` forms promise more alignment than
-    /// one element's, and for them three elements take the room of four.
+    /// Where a `vload` or `vstore` of `ty` goes. NVIDIA's library moves one element at a time,
+    /// even in the aligned forms, for which three elements take the room of four.
     fn vector_place(
         &mut self,
         name: &str,
@@ -133,7 +134,7 @@ impl<'a> Printer<'_, 'a> {
         let step = if aligned { stored.size() } else { lane * u64::from(ty.lanes()) };
         let mut pointer = self.pointer(base)?.plus(format!("{} * {step}", self.scalar(index)?));
         pointer.origin = self.sites.deeper(pointer.origin, index.local());
-        Ok((pointer, stored, Manner::aligned(if aligned { step } else { lane })))
+        Ok((pointer, stored, Manner::aligned(lane)))
     }
 
     pub(super) fn vector_load(&mut self, name: &str, instruction: &Instruction<'a>) -> Result<()> {

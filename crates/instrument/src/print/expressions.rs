@@ -3,7 +3,7 @@
 use super::scalars::{literal, regroup, signed};
 use super::{Printer, arithmetic, wide};
 use crate::error::{Result, malformed, unsupported};
-use crate::ir::{Opcode, Operand, Operation, Scalar, Shape, Type, Value};
+use crate::ir::{Opcode, Operand, Operation, Scalar, Type, Value};
 
 /// Nested constant expressions could otherwise grow exponentially.
 const MAX_CONSTANT_BYTES: usize = 64 << 10;
@@ -106,27 +106,11 @@ impl<'a> Printer<'_, 'a> {
 
     fn element_pointer(&mut self, stepped: &Type, operands: &[Operand<'a>]) -> Result<String> {
         let (base, indices) = operands.split_first().ok_or_else(misfit)?;
+        let (constant, terms) = stepped.offset_of(indices).ok_or_else(misfit)?;
         let mut sum = self.scalar(base)?;
-        let (mut constant, mut ty) = (0u64, stepped.clone());
-        for (position, index) in indices.iter().enumerate() {
-            let known = index.integer().map(|value| value as u64);
-            if position > 0 {
-                let is_structure =
-                    matches!(&ty, Type::Aggregate(a) if matches!(a.shape, Shape::Structure(_)));
-                let field = if is_structure { known.ok_or_else(misfit)? } else { 0 };
-                let (offset, member) = ty.member(field).ok_or_else(misfit)?;
-                (constant, ty) = (constant.wrapping_add(offset), member);
-                if is_structure {
-                    continue;
-                }
-            }
-            match known {
-                Some(count) => constant = constant.wrapping_add(count.wrapping_mul(ty.size())),
-                None => {
-                    let count = signed(index.ty.scalar()?.bits(), &self.scalar(index)?);
-                    sum += &format!(" + (ulong){count} * {}ul", ty.size());
-                }
-            }
+        for (index, scale) in terms {
+            let count = signed(index.ty.scalar()?.bits(), &self.scalar(index)?);
+            sum += &format!(" + (ulong){count} * {scale}ul");
         }
         Ok(format!("({sum} + {constant}ul)"))
     }

@@ -34,6 +34,24 @@ const MACROS: &str = "
     cursor++; } while (0)
 ";
 
+/// The iterations of a loop whose first exit test finds its counter `distance` short of its bound,
+/// and which of its four parts an iteration is in: see [`crate::unrolling`].
+const TRIPS: &str = "
+ulong count_trips(ulong distance, ulong step, ulong inclusive) {
+    if ((long)step < 0) { distance = -distance; step = -step; }
+    distance += inclusive;
+    return (long)distance > 0 && step != 0 ? (distance + step - 1) / step + 1 : 1;
+}
+ulong part(ulong trip, ulong trips, ulong factor, ulong remainder_first, ulong twice) {
+    ulong remainder = trips % factor, unrolled = trips - remainder;
+    if (remainder_first && trip < remainder) return 0;
+    trip -= remainder_first * remainder;
+    if (trip >= unrolled) return 3;
+    if (!twice) return 1;
+    return remainder_first + (trip >= (unrolled & ~15ul)) + (trip >= (unrolled & ~7ul));
+}
+";
+
 /// Local memory is declared as `uint4` because NVIDIA's driver aligns it by that type.
 const PARAMETERS: &str = "__global ulong *control, __global uchar *memory, \
     __global ulong *cursors, __global const uint *starts, __global ulong *records, \
@@ -58,7 +76,7 @@ const ulong group2 = (first_group + group) / grid0 / grid1;
 const START_THREAD: &str = "
 const ulong slot = group * threads + thread, room = starts[slot + 1] - starts[slot];
 __global ulong *own_records = records + starts[slot];
-ulong cursor = cursors[slot];
+ulong cursor = cursors[slot], trips = 0, trip = 0, shift = 0;
 ";
 
 impl Printer<'_, '_> {
@@ -78,6 +96,8 @@ impl Printer<'_, '_> {
         ];
         source.extend(constants.map(|(name, value)| format!("#define {name} {value}ul\n")));
         source += MACROS;
+        source += TRIPS;
+        source += &self.definitions;
         source.extend(self.samplers.iter().map(|&bits| sampler(bits)));
         let (group_size, (body, state_bytes)) = match self.schedule {
             Schedule::Parallel(threads) => (threads, (self.parallel(private_bytes), 0)),

@@ -6,13 +6,6 @@ use super::scalars::{all_ones, literal, signed, wrap};
 use crate::error::{Result, unsupported};
 use crate::ir::{Instruction, Scalar};
 
-/// Whether it only informs the optimiser or a debugger.
-pub fn is_hint(symbol: &str) -> bool {
-    let name = symbol.strip_prefix("llvm.").unwrap_or(symbol);
-    let hints = ["lifetime.", "dbg.", "assume", "experimental.noalias.", "prefetch.", "donothing"];
-    hints.iter().any(|hint| name.starts_with(hint))
-}
-
 impl<'a> Printer<'_, 'a> {
     pub(super) fn intrinsic(&mut self, name: &str, instruction: &Instruction<'a>) -> Result<()> {
         let operands = &instruction.operation.operands;
@@ -23,7 +16,7 @@ impl<'a> Printer<'_, 'a> {
         };
         let parts: Vec<_> = name.split('.').take_while(|part| !is_type(part)).collect();
         match parts[..] {
-            _ if is_hint(name) => return Ok(()),
+            _ if instruction.is_hint() => return Ok(()),
             [copy @ ("memcpy" | "memmove" | "memset"), ..] => {
                 return self.copy_bytes(copy, operands);
             }

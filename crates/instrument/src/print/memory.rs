@@ -6,9 +6,7 @@ use super::scalars::{regroup, unsigned_type};
 use super::{Printer, emit};
 use crate::error::{Result, malformed, unsupported};
 use crate::ir::{Instruction, Leaf, Manner, Opcode, Operand, Scalar, Type, space};
-
-/// The most that one instruction of a GPU moves for a lane.
-pub const WIDEST_ACCESS: u64 = 16;
+use crate::neighbours::{Joined, WIDEST_ACCESS};
 
 #[derive(Clone)]
 pub struct Pointer<'a> {
@@ -124,10 +122,20 @@ impl<'a> Printer<'_, 'a> {
         statements: &str,
     ) -> Result<()> {
         let bytes = extent(ty)?;
-        for (offset, bytes) in pieces(0..bytes, manner.alignment.min(WIDEST_ACCESS)) {
+        // An aligned load of three lanes takes the fourth along.
+        let padded = kind == Kind::Load && ty.lanes() == 3 && manner.alignment >= ty.size();
+        let (back, moved, alignment) = match self.joined.take() {
+            Some(Joined::Silent) => (0, 0, 1),
+            Some(Joined::Wide { back, bytes }) => (back, bytes, bytes),
+            None => (0, if padded { ty.size() } else { bytes }, manner.alignment),
+        };
+        if moved == 0 && kind == Kind::Load {
+            self.sites.note_load();
+        }
+        for (offset, bytes) in pieces(0..moved, alignment.min(WIDEST_ACCESS)) {
             let mut site = self.site(kind, bytes);
             site.bypasses_l1 = manner.volatile;
-            self.record(site, &pointer.plus(offset))?;
+            self.record(site, &pointer.plus(format!("{}ul", offset.wrapping_sub(back))))?;
         }
         self.at(pointer, bytes, statements, statements)
     }
@@ -144,7 +152,7 @@ impl<'a> Printer<'_, 'a> {
             site.space = Space::Constant;
         }
         let tag = self.sites.add(site, pointer.origin, test.is_empty())?;
-        emit!(self, "{test}RECORD({tag}, {address});");
+        emit!(self, "{test}RECORD({}, {address});", self.tag(tag));
         Ok(())
     }
 

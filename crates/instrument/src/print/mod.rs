@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod atomics;
+mod blocks;
 mod builtins;
 mod copies;
 mod expressions;
@@ -26,8 +27,8 @@ use crate::flow::Flow;
 use crate::interface::{Instrumented, Schedule};
 use crate::ir::{Function, Instruction, Module, Opcode, Operand, Type};
 use crate::layout::Layout;
+use crate::neighbours::Joined;
 use crate::sites::SiteTable;
-use scalars::c_type;
 use variables::Variables;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -50,6 +51,11 @@ struct Printer<'f, 'a> {
     variables: Variables<'a>,
     sites: SiteTable<'f, 'a>,
     body: String,
+    /// Macros for tags that are used before they are known.
+    definitions: String,
+    /// Whether the current loop has several sets of tags, of which `shift` selects one.
+    shifts_tags: bool,
+    parameter_names: HashSet<&'a str>,
     /// The values that some instruction reads.
     used: HashSet<&'a str>,
     /// The address space that a generic pointer is known to be in.
@@ -59,6 +65,8 @@ struct Printer<'f, 'a> {
     location: Option<u32>,
     /// The bits of the samplers that the source defines.
     samplers: BTreeSet<u32>,
+    /// What the current load or store records, if it is joined with its neighbours.
+    joined: Option<Joined>,
     barriers: u32,
     depends_on_group: bool,
     caveats: BTreeSet<&'static str>,
@@ -79,11 +87,15 @@ pub fn print<'a>(
         variables: Variables::default(),
         sites: SiteTable::new(flow),
         body: String::new(),
+        definitions: String::new(),
+        shifts_tags: false,
+        parameter_names: function.parameters.iter().map(|parameter| parameter.name).collect(),
         used: instructions.flat_map(Instruction::uses).collect(),
         spaces: HashMap::new(),
         locations: HashMap::new(),
         location: None,
         samplers: BTreeSet::new(),
+        joined: None,
         barriers: 0,
         depends_on_group: false,
         caveats: BTreeSet::new(),
@@ -116,35 +128,6 @@ pub fn print<'a>(
 }
 
 impl<'a> Printer<'_, 'a> {
-    fn blocks(&mut self) -> Result<()> {
-        let flow = self.flow;
-        for phi in flow.blocks.iter().flat_map(|block| block.phis()) {
-            self.variables.define(phi.result.unwrap_or(""), &phi.operation.ty, true)?;
-        }
-        for (position, &block) in flow.order.iter().enumerate() {
-            emit!(self, "block{block}:;");
-            self.variables.start_stretch();
-            self.sites.enter_block(block);
-            for instruction in flow.blocks[block].instructions.iter().skip_while(|i| i.is_phi()) {
-                self.locate(instruction);
-                let sites = self.sites.sites.len();
-                self.instruction(block, instruction)?;
-                let cost = if self.sites.sites.len() > sites { 0 } else { cost(instruction) };
-                self.sites.finish_instruction(instruction, cost);
-                self.check_length()?;
-            }
-            let next = flow.order.get(position + 1).map_or(&[][..], |&next| &flow.nests[next]);
-            for &header in flow.nests[block].iter().rev().filter(|header| !next.contains(header)) {
-                emit!(self, "again{header}:;");
-                if let Some(tag) = self.sites.leave_loop(header)? {
-                    emit!(self, "RECORD({tag}, 0);");
-                }
-                emit!(self, "goto block{header};");
-            }
-        }
-        Ok(())
-    }
-
     fn check_length(&self) -> Result<()> {
         if self.body.len() > MAX_SOURCE_BYTES {
             return Err(unsupported("over 32 MiB of code"));
@@ -218,30 +201,6 @@ impl<'a> Printer<'_, 'a> {
         Ok(())
     }
 
-    /// A jump, as one statement. The target's phis all read before any of them is written.
-    fn edge(&mut self, from: usize, label: &str) -> Result<()> {
-        let flow = self.flow;
-        let to = flow.place(label)?;
-        let mut writes = String::new();
-        emit!(self, "{{");
-        for phi in flow.blocks[to].phis() {
-            let Opcode::Phi(labels) = &phi.operation.opcode else { continue };
-            let index = labels.iter().position(|label| *label == flow.blocks[from].label);
-            let incoming =
-                &phi.operation.operands[index.ok_or_else(|| malformed("a short phi"))?];
-            let targets = self.variables.read(phi.result.unwrap_or(""))?;
-            let values = self.operand(incoming)?;
-            for ((target, value), leaf) in targets.iter().zip(values).zip(incoming.ty.leaves()?) {
-                emit!(self, "{} next_{target} = {value};", c_type(leaf.scalar));
-                writes += &format!("{target} = next_{target}; ");
-            }
-            self.check_length()?;
-        }
-        let label = if flow.nests[from].contains(&to) { "again" } else { "block" };
-        emit!(self, "{writes}goto {label}{to}; }}");
-        Ok(())
-    }
-
     /// The variables for an instruction's result.
     fn results(&mut self, instruction: &Instruction<'a>) -> Result<Vec<String>> {
         self.variables.define(instruction.result.unwrap_or(""), &instruction.operation.ty, false)
@@ -279,20 +238,5 @@ impl<'a> Printer<'_, 'a> {
 
     fn fence(&mut self) {
         emit!(self, "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
-    }
-}
-
-/// Roughly how many machine instructions it becomes. Renaming and hints are free.
-fn cost(instruction: &Instruction) -> u32 {
-    match instruction.operation.opcode {
-        Opcode::Cast("bitcast" | "addrspacecast" | "freeze" | "ptrtoint" | "inttoptr")
-        | Opcode::Alloca(..)
-        | Opcode::ExtractElement
-        | Opcode::InsertElement
-        | Opcode::Shuffle
-        | Opcode::ExtractValue(_)
-        | Opcode::InsertValue(_) => 0,
-        Opcode::Call(symbol) if intrinsics::is_hint(symbol) => 0,
-        _ => instruction.operation.ty.lanes(),
     }
 }

@@ -47,10 +47,11 @@ fn vector_loads_and_stores_are_cut_at_their_alignment() {
     case.buffers.push(vec![0xaa; 16 * THREADS as usize]);
     let launch = case.checked();
     // vload3, vload8 of bytes, vload_half2, vloada_half4, uint16, uint3.
-    let accesses = 3 + 8 + 2 + 1 + 4 + 1;
+    let accesses = 3 + 8 + 2 + 4 + 4 + 1;
     let bytes = 12 + 8 + 4 + 8 + 64 + 16;
     assert_eq!(traffic(&launch, Load, Global), (accesses * THREADS, bytes * THREADS));
-    assert_eq!(traffic(&launch, Store, Global), (accesses * THREADS, bytes * THREADS));
+    // A uint3 is loaded with its padding, but stored as 8 bytes and 4.
+    assert_eq!(traffic(&launch, Store, Global), ((accesses + 1) * THREADS, (bytes - 4) * THREADS));
 }
 
 #[test]

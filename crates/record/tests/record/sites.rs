@@ -58,6 +58,48 @@ fn lanes_reconverge_at_the_end_of_every_iteration() {
     assert_eq!(masks(32), wide.map(|mask| mask >> 32));
 }
 
+/// The order is that of NVIDIA's code: the remainder of four, then 16, 8 and 4 at a time.
+#[test]
+fn lanes_fall_out_of_step_as_in_an_unrolled_loop() {
+    let source = "__kernel void k(__global const float *in, __global float *out, uint n) {
+        int me = get_global_id(0);
+        float sum = 0;
+        PRAGMA for (int i = me; i < me + (me % 2 ? 18 : 13); i++) sum += in[i] > 0;
+        out[me] = sum;
+    }";
+    let runs = |pragma| {
+        let issued = instructions(&with_count(&source.replace("PRAGMA", pragma), 0), 64);
+        let loads: Vec<_> = issued
+            .iter()
+            .take_while(|issued| issued.site == 0)
+            .map(|issued| issued.mask & 3)
+            .collect();
+        loads.chunk_by(u64::eq).map(|run| (run[0], run.len())).collect::<Vec<_>>()
+    };
+    assert_eq!(runs(""), [(0b11, 1), (0b10, 1 + 16), (0b01, 8 + 4)]);
+    assert_eq!(runs("\n#pragma unroll 1\n"), [(0b11, 13), (0b10, 5)]);
+}
+
+/// NVIDIA's compiler makes these widths of the same kernel.
+#[test]
+fn neighbouring_fields_are_joined_only_where_their_alignment_is_known() {
+    let source = "typedef struct ALIGNMENT { float a, b, c, d; } S;
+    __kernel void k(__global const S *in, __global S *out, uint n) {
+        size_t i = get_global_id(0);
+        float s = in[i].c + in[i].a * in[i].b - in[i].d;
+        out[i].a = s;
+        out[i].b = 2 * s;
+    }";
+    let widths = |alignment| {
+        let launch = with_count(&source.replace("ALIGNMENT", alignment), 0);
+        let base = launch.info().buffers[0].base;
+        let first = instructions(&launch, 32)[0].addresses[1] - base;
+        (first, launch.sites().iter().map(|site| site.bytes).collect::<Vec<_>>())
+    };
+    assert_eq!(widths(""), (16 + 8, vec![4; 6]));
+    assert_eq!(widths("__attribute__((aligned(16)))"), (16, vec![16, 8]));
+}
+
 #[test]
 fn a_store_to_local_memory_does_not_force_a_reload() {
     let source = "__kernel void k(__global const uint *in, __global uint *out, uint n) {

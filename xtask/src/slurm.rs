@@ -18,6 +18,7 @@ const STUDY: &str = r#"
 suite = "rodinia"
 [vary]
 "l1.size" = "16KiB..128KiB"
+"l1.ways" = "2..8"
 "l1.policy" = ["lru", "fifo"]
 "#;
 /// A name that a careless script or log pattern would trip over.

@@ -90,6 +90,13 @@ impl Capture {
                 written = recording.hear(process, message);
             }
         })?;
+        if written.is_err() && recording.launches > 0 {
+            // Dropping the writer would remove the partial file, and the finished launches with it.
+            std::mem::forget(recording.writer);
+            let partial = format!("{}.*.partial", self.output.display());
+            let advice = format!("`cachesim convert --salvage` recovers launches from {partial}");
+            return Err(written.unwrap_err().context(advice));
+        }
         written?;
         recording.finish(outcome)
     }
@@ -149,9 +156,11 @@ impl Recording<'_> {
             info.measured_nanoseconds =
                 times.as_ref().map(|it| it.ended.saturating_sub(it.started));
             info.host_copies = self.layout.take_host_copies();
-            for doubt in info.caveats.iter().map(|caveat| format!("{kernel}: {caveat}")) {
-                if !self.doubts.contains(&doubt) {
-                    self.doubts.push(doubt);
+            for caveat in &mut info.caveats {
+                // Reports gather the caveats of a whole program.
+                *caveat = format!("Kernel {kernel}: {caveat}");
+                if !self.doubts.contains(caveat) {
+                    self.doubts.push(caveat.clone());
                 }
             }
             self.writer.write_launch(&recorded)?;

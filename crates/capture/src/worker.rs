@@ -97,9 +97,7 @@ impl Worker {
         self.stop();
         let status =
             self.process.wait().map_or_else(|error| error.to_string(), |it| it.to_string());
-        Err(Failure::Failed(format!(
-            "its instrumented run crashed ({status}), as it can when a kernel writes out of bounds"
-        )))
+        Err(Failure::Failed(format!("its instrumented run crashed ({status})")))
     }
 
     /// Ends the worker and any compiler that it has started.
@@ -162,20 +160,28 @@ fn record(
 ) -> Result<()> {
     let Inputs::Known(snapshot) = &launch.inputs else { bail!("its inputs are not known") };
     let protocol::Program { source, options, directory } = snapshot.program.clone();
-    let (platform, device) = (launch.queue.platform.clone(), launch.queue.device.clone());
-    let device = DeviceIdentity { platform, name: device };
+    let (platform, own_name) = (launch.queue.platform.clone(), launch.queue.device.clone());
+    // The program may have chosen its driver in a way that this process does not share.
+    let own = DeviceIdentity { platform, name: own_name };
+    let device = Device::find(&own).or_else(|_| Device::all().map(|mut all| all.remove(0)))?;
     let memory = snapshot.memory.iter().map(|it| Memory { base: it.id, bytes: &it.bytes });
-    let recorded = recorder.record(&Request {
+    let mut recorded = recorder.record(&Request {
         program: &Program { name, source, options, directory },
         kernel: &launch.kernel,
-        device: &device,
+        device: &device.identity,
         range: range(launch),
         arguments: snapshot.arguments.iter().map(|it| argument(it, snapshot)).collect(),
         memory: memory.collect(),
     })?;
+    if device.identity != own {
+        let info = recorded.info_mut();
+        let other = std::mem::replace(&mut info.device, own.name);
+        info.caveats
+            .push(format!("It was traced on {other}, since cachesim found no {}.", info.device));
+    }
 
     let mut run = Run::default();
-    run.driver = Device::find(&device)?.driver;
+    run.driver = device.driver;
     run.sources = recorder.sources();
     run.sources.retain(|source| !sources_sent.contains(&source.name));
     sources_sent.extend(run.sources.iter().map(|source| source.name.clone()));

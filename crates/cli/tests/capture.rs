@@ -181,6 +181,16 @@ fn a_loader_that_knows_no_layers_is_served_through_the_drivers() {
 }
 
 #[test]
+fn a_device_that_only_the_program_has_is_stood_in_for() {
+    let folder = tempdir().unwrap();
+    let args = ["capture", "-o", "run.gct", "sh", "-c", r#"POCL_DEVICES=basic exec "$@""#];
+    let output = on_program(folder.path(), "plain", &args).output().unwrap();
+    let captured = Captured::read(folder, output, 0);
+    assert_eq!(captured.steps(), [1, 2, 3]);
+    captured.has_caveat("since cachesim found no ");
+}
+
+#[test]
 fn child_processes_share_one_trace_and_the_status_is_passed_on() {
     let folder = tempdir().unwrap();
     let args = ["capture", "-o", "run.gct", "sh", "-c", r#""$@" && "$@" && exit 42"#];

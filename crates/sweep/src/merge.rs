@@ -70,7 +70,8 @@ impl Plan {
             folder.write(FAILURES, |file| Ok(lines.try_for_each(|it| writeln!(file, "{it}"))?))?;
         }
         folder.write(RESULTS, |file| self.write_rows(folder.path(), &survey.columns, file))?;
-        folder.write(PAGE, |file| self.write_page(&survey.totals, &merged, file))?;
+        let page = self.page(&survey.totals, &merged);
+        folder.write(PAGE, |file| Ok(file.write_all(page.as_bytes())?))?;
         if merged.failures.is_empty() {
             folder.remove(FAILURES)?;
         }
@@ -155,10 +156,9 @@ impl Plan {
         for (point, benchmarks) in self.points.iter().zip(totals) {
             let mut sum = Totals::default();
             benchmarks.iter().flatten().for_each(|&totals| sum += totals);
-            let [read, written, _] = sum.dram_bytes();
             // A sum over some of the benchmarks would pass for one over all.
             let figures = if benchmarks.iter().all(Option::is_some) {
-                vec![sum.l1_hit_rate(), sum.l2_hit_rate(), read, written]
+                vec![sum.l1_hit_rate(), sum.l2_hit_rate(), sum.dram_read(), sum.dram_written()]
             } else {
                 vec!["failed".into(), Cell::Empty, Cell::Empty, Cell::Empty]
             };

@@ -1,176 +1,122 @@
 //! `report.html`: for each varied key and benchmark, plots of hit rates and DRAM traffic.
 
-use std::io::Write;
-
-use anyhow::Result;
-use askama::Template;
-use cachesim_report::Cell;
+use cachesim_html::plot::{Axis, Plot, Series};
+use cachesim_report::{Cell, printable};
+use maud::{PreEscaped, html};
 
 use crate::part::Totals;
 use crate::{Merged, Plan};
 
-/// The edges of a plot's area, in the template's `viewBox`.
-const LEFT: f64 = 76.0;
-const RIGHT: f64 = 280.0;
-const TOP: f64 = 22.0;
-const BOTTOM: f64 = 132.0;
-/// About how many characters of labels fit under it, and the most in one label.
-const AXIS_CHARACTERS: usize = 40;
-const LABEL_CHARACTERS: usize = 12;
+type Figure = (&'static str, fn(&Totals) -> Cell);
 
-#[derive(Template)]
-#[template(path = "page.html")]
-struct Page<'a> {
-    plan: &'a Plan,
-    merged: &'a Merged,
-    sections: Vec<Section<'a>>,
-}
-
-struct Section<'a> {
-    key: &'a str,
-    /// By benchmark.
-    figures: Vec<(&'a str, Vec<Plot>)>,
-}
-
-struct Plot {
-    title: &'static str,
-    /// Each tick's position and label.
-    x_ticks: Vec<(f64, String)>,
-    y_ticks: Vec<(f64, String)>,
-    is_joined: bool,
-    series: Vec<Series>,
-}
-
-struct Series {
-    /// Also its class in the style sheet.
-    name: &'static str,
-    marks: Vec<Mark>,
-}
-
-/// The mean of a figure at one value of a key, and its extremes over the other keys.
-struct Mark {
-    x: f64,
-    mean: f64,
-    least: f64,
-    most: f64,
-    text: String,
-}
+const HIT_RATES: [Figure; 2] = [("L1", Totals::l1_hit_rate), ("L2", Totals::l2_hit_rate)];
+const TRAFFIC: [Figure; 2] = [("Read", Totals::dram_read), ("Written", Totals::dram_written)];
 
 /// The values of one key, each with the points that have it.
-struct Axis<'a> {
-    groups: Vec<(&'a str, Vec<usize>)>,
+struct Groups<'a> {
+    key: &'a str,
+    values: Vec<(&'a str, Vec<usize>)>,
     is_numeric: bool,
 }
 
-type Figure = (&'static str, fn(&Totals) -> Cell);
-
 impl Plan {
-    pub(crate) fn write_page(
-        &self,
-        totals: &[Vec<Option<Totals>>],
-        merged: &Merged,
-        file: &mut impl Write,
-    ) -> Result<()> {
-        let hit_rates: [Figure; 2] = [("L1", Totals::l1_hit_rate), ("L2", Totals::l2_hit_rate)];
-        let traffic: [Figure; 1] = [("DRAM", |totals| totals.dram_bytes()[2].clone())];
-        let sections = self.keys.iter().enumerate().map(|(index, key)| {
-            let axis = self.axis(index);
-            let figures = self.benchmarks.iter().enumerate().map(|(index, benchmark)| {
-                let totals = |point: usize| totals[point][index];
-                let plots = [
-                    axis.plot("Hit rate", &hit_rates, totals, |_| 100.0, Cell::Percent),
-                    axis.plot("DRAM read and written", &traffic, totals, round_up, |it| {
-                        Cell::Bytes(it as u64)
-                    }),
-                ];
-                (benchmark.name.as_str(), plots.into_iter().flatten().collect())
-            });
-            Section { key, figures: figures.collect() }
-        });
-        Ok(Page { plan: self, merged, sections: sections.collect() }.write_into(file)?)
+    /// `totals` is by point and benchmark.
+    pub(crate) fn page(&self, totals: &[Vec<Option<Totals>>], merged: &Merged) -> String {
+        let body = html! {
+            p {
+                "Points: " (self.points.len()) ". Benchmarks: " (self.benchmarks.len()) ". "
+                a href="results.csv" { "results.csv" } " has every launch, and "
+                a href="sweep.json" { "sweep.json" } " every setting."
+            }
+            nav {
+                @for (index, key) in self.keys.iter().enumerate() { a href={ "#key-" (index) } { (key) } " " }
+                a href="#points" { "Points" }
+            }
+            @for failure in &merged.failures { p.warning { "Failed, and missing below: " (printable(failure)) } }
+            ul { @for note in &merged.notes { li { (printable(note)) } } }
+            @for (index, groups) in (0..self.keys.len()).map(|key| self.groups(key)).enumerate() {
+                h2 id={ "key-" (index) } { "By " (groups.key) }
+                p.faint {
+                    "Values are evenly spaced. Point at a mark for its figure."
+                    @if self.keys.len() > 1 {
+                        " Each figure is the mean over the other keys, with its extremes where they matter."
+                    }
+                }
+                @for (index, benchmark) in self.benchmarks.iter().enumerate() {
+                    @let totals = |point: usize| totals[point][index];
+                    @let title = |what| format!("{}: {what}", benchmark.name);
+                    div.row {
+                        (groups.plot(&title("hit rates"), Axis::percent("Hit rate (%)"), HIT_RATES, totals))
+                        (groups.plot(&title("DRAM traffic"), Axis::offsets("Bytes"), TRAFFIC, totals))
+                    }
+                }
+            }
+            h2 #points { "Points, summed over the benchmarks" }
+            (PreEscaped(cachesim_html::table(&merged.summary)))
+        };
+        cachesim_html::document(&format!("Sweep of {}", self.keys.join(", ")), &body.into_string())
     }
 
     /// Numbers are put in order. Anything else stays in the study's.
-    fn axis(&self, key: usize) -> Axis<'_> {
+    fn groups(&self, key: usize) -> Groups<'_> {
         let value = |point: usize| &self.points[point].values[key];
-        let mut groups = Vec::<(&str, Vec<usize>)>::new();
+        let mut values = Vec::<(&str, Vec<usize>)>::new();
         for (index, point) in self.points.iter().enumerate() {
-            match groups.iter_mut().find(|(_, points)| value(points[0]) == value(index)) {
+            match values.iter_mut().find(|(_, points)| value(points[0]) == value(index)) {
                 Some((_, points)) => points.push(index),
-                None => groups.push((&point.labels[key], vec![index])),
+                None => values.push((&point.labels[key], vec![index])),
             }
         }
         let number = |(_, points): &(&str, Vec<usize>)| value(points[0]).as_f64();
-        let is_numeric = groups.iter().all(|group| number(group).is_some());
+        let is_numeric = values.iter().all(|group| number(group).is_some());
         if is_numeric {
-            groups.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
+            values.sort_by(|a, b| number(a).unwrap_or(0.0).total_cmp(&number(b).unwrap_or(0.0)));
         }
-        Axis { groups, is_numeric }
+        Groups { key: &self.keys[key], values, is_numeric }
     }
 }
 
-impl Axis<'_> {
-    /// `None` where there is nothing to draw. `top` gives the scale's end from the largest value.
+impl Groups<'_> {
+    /// Empty where there is nothing to draw, as for DRAM under the reuse model.
     fn plot(
         &self,
-        title: &'static str,
-        figures: &[Figure],
+        title: &str,
+        y: Axis,
+        figures: [Figure; 2],
         totals: impl Fn(usize) -> Option<Totals>,
-        top: fn(f64) -> f64,
-        show: fn(f64) -> Cell,
-    ) -> Option<Plot> {
-        let values = |(_, figure): &Figure, points: &[usize]| -> Vec<f64> {
-            points.iter().filter_map(|&point| figure(&totals(point)?).number()).collect()
-        };
-        let all = figures
-            .iter()
-            .flat_map(|it| self.groups.iter().flat_map(|(_, points)| values(it, points)));
-        let top = top(all.reduce(f64::max)?);
-        let x = |index: usize| {
-            (LEFT + (RIGHT - LEFT) * (index as f64 + 0.5) / self.groups.len() as f64).round()
-        };
-        let y = |value: f64| (10.0 * (BOTTOM - (BOTTOM - TOP) * value / top)).round() / 10.0;
-        let series = figures.iter().map(|figure| {
-            let marks = self.groups.iter().enumerate().filter_map(|(index, (label, points))| {
-                let values = values(figure, points);
-                let least = values.iter().copied().reduce(f64::min)?;
-                let most = values.iter().copied().reduce(f64::max)?;
-                let mean = values.iter().sum::<f64>() / values.len() as f64;
-                let mut text = format!("{} at {label}: {}", figure.0, show(mean));
-                if least < most {
-                    text += &format!(" ({} to {})", show(least), show(most));
+    ) -> PreEscaped<String> {
+        let (mut of_means, mut of_extremes) = (Vec::new(), Vec::new());
+        for (name, figure) in figures {
+            let (mut means, mut extremes) = (Vec::new(), Vec::new());
+            for (x, (_, points)) in self.values.iter().enumerate() {
+                let numbers = points.iter().filter_map(|&point| figure(&totals(point)?).number());
+                let mut numbers: Vec<_> = numbers.collect();
+                numbers.sort_by(f64::total_cmp);
+                let (Some(&least), Some(&most)) = (numbers.first(), numbers.last()) else {
+                    continue;
+                };
+                means.push((x as f64, numbers.iter().sum::<f64>() / numbers.len() as f64));
+                // Closer than this, they would only hide the mean's mark.
+                if most - least > 0.02 * most {
+                    extremes.push((x as f64, least, format!("{name}, least")));
+                    extremes.push((x as f64, most, format!("{name}, most")));
                 }
-                Some(Mark { x: x(index), mean: y(mean), least: y(least), most: y(most), text })
-            });
-            Series { name: figure.0, marks: marks.collect() }
-        });
-        let labels = self.groups.iter().map(|(label, _)| shorten(label));
-        let widest = labels.clone().map(|label| label.chars().count() + 1).max()?;
-        let stride = (widest * self.groups.len()).div_ceil(AXIS_CHARACTERS);
-        Some(Plot {
-            title,
-            x_ticks: labels
-                .enumerate()
-                .step_by(stride)
-                .map(|(index, label)| (x(index), label))
-                .collect(),
-            y_ticks: [0.0, top / 2.0, top].map(|value| (y(value), show(value).to_string())).into(),
-            is_joined: self.is_numeric,
-            series: series.collect(),
-        })
-    }
-}
-
-/// The next size that halves into round numbers: 2 or 3 times a power of two.
-fn round_up(bytes: f64) -> f64 {
-    let power = (bytes as u64).max(64).next_power_of_two() as f64;
-    if bytes <= 0.75 * power { 0.75 * power } else { power }
-}
-
-/// File names differ at their ends, so that is what stays.
-fn shorten(label: &str) -> String {
-    match label.char_indices().rev().nth(LABEL_CHARACTERS) {
-        Some((cut, last)) => format!("…{}", &label[cut + last.len_utf8()..]),
-        None => label.to_owned(),
+            }
+            if !extremes.is_empty() {
+                of_extremes.push(Series::dots(&format!("{name}, extremes"), extremes));
+            }
+            match means.is_empty() {
+                true => {}
+                false if self.is_numeric => of_means.push(Series::line(name, means)),
+                false => of_means
+                    .push(Series::dots(name, means.into_iter().map(|(x, y)| (x, y, name.into())))),
+            }
+        }
+        if of_means.is_empty() {
+            return PreEscaped::default();
+        }
+        let x = Axis::categories(self.key, self.values.iter().map(|&(label, _)| label));
+        let plot = Plot::new(title, x, y).sized(540, 240);
+        PreEscaped(of_means.into_iter().chain(of_extremes).fold(plot, Plot::with).svg())
     }
 }

@@ -76,10 +76,12 @@ impl Totals {
         Cell::share(self.l2[0], self.l2[1])
     }
 
-    /// Read, written, and both.
-    pub fn dram_bytes(&self) -> [Cell; 3] {
-        let Some([read, written]) = self.dram_sectors else { return Default::default() };
-        [read, written, read + written].map(|sectors| Cell::Bytes(sectors * SECTOR_BYTES))
+    pub fn dram_read(&self) -> Cell {
+        self.dram_sectors.map_or(Cell::Empty, |[read, _]| Cell::Bytes(read * SECTOR_BYTES))
+    }
+
+    pub fn dram_written(&self) -> Cell {
+        self.dram_sectors.map_or(Cell::Empty, |[_, written]| Cell::Bytes(written * SECTOR_BYTES))
     }
 }
 

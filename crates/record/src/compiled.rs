@@ -79,7 +79,7 @@ impl Original {
         for site in instrumented.sites.iter_mut().filter(|site| site.file == "<stdin>") {
             site.file.clone_from(&self.program.name);
         }
-        let built = driver.build(&instrumented.source, &self.options.for_instrumented(), "")?;
+        let built = driver.build_once(&instrumented.source, &self.options.for_instrumented())?;
         let kernel = Kernel::create(&built, KERNEL_NAME)?;
         Ok(Traced { sites: instrumented.sites.as_slice().into(), instrumented, schedule, kernel })
     }
@@ -89,7 +89,7 @@ impl Original {
             let silence = if self.ir.contains("@printf(") { SILENCE } else { "" };
             let source = format!("{silence}{}", self.program.source.trim_start_matches('\u{feff}'));
             let disable = if optimised { "" } else { " -cl-opt-disable" };
-            driver.build(&source, &(self.options.for_original(&self.program) + disable), &self.ir)
+            driver.build(&source, &(self.options.for_original(&self.program) + disable))
         });
         Ok(Kernel::create(built.as_ref().map_err(Error::clone)?, name)?)
     }

@@ -62,26 +62,24 @@ impl Driver {
         Ok(Self { device, queue, context })
     }
 
-    /// `identity` must change whenever the result would: with the source, or with its headers.
-    pub fn build(&self, source: &str, options: &str, identity: &str) -> Result<Program> {
-        let from_source = || {
-            Program::create_and_build_from_source(&self.context, source, options).map_err(|log| {
-                let log: Vec<_> = log.lines().take(5).collect();
-                Error::Failed(format!("the driver could not build it: {}", log.join(" ")))
-            })
-        };
-        // A driver's own cache still preprocesses the source, which takes longer than most launches.
+    pub fn build(&self, source: &str, options: &str) -> Result<Program> {
+        Program::create_and_build_from_source(&self.context, source, options).map_err(|log| {
+            let log: Vec<_> = log.lines().take(5).collect();
+            Error::Failed(format!("the driver could not build it: {}", log.join(" ")))
+        })
+    }
+
+    /// Builds a source that includes no other, and keeps the binary. A driver's own cache still
+    /// preprocesses the source, which takes longer than most launches.
+    pub fn build_once(&self, source: &str, options: &str) -> Result<Program> {
         let mut built = None;
-        let binary = remembered(
-            (&self.device.identity, &self.device.driver, source, options, identity),
-            || {
-                let binaries = built.insert(from_source()?).get_binaries();
-                Ok(binaries.unwrap_or_default().concat())
-            },
-        )?;
-        let from_binary =
-            || Program::create_and_build_from_binary(&self.context, &[&binary], options).ok();
-        built.or_else(from_binary).map_or_else(from_source, Ok)
+        let key = (&self.device.identity, &self.device.driver, source, options);
+        let binary = remembered(key, || {
+            let binaries = built.insert(self.build(source, options)?).get_binaries();
+            Ok(binaries.unwrap_or_default().concat())
+        })?;
+        let loaded = || Program::create_and_build_from_binary(&self.context, &[&binary], options);
+        built.or_else(|| loaded().ok()).map_or_else(|| self.build(source, options), Ok)
     }
 
     /// Makes sure of this many bytes. What they hold is unknown.

@@ -63,18 +63,19 @@ impl Options {
     }
 
     /// The options for the original. It is built in this process, whose folder may be another.
+    /// Otherwise they are left alone, so that the driver finds the program in its cache.
     pub fn for_original(&self, program: &Program) -> String {
         let moved = std::env::current_dir().is_ok_and(|here| here != program.directory);
-        let mut options = String::from("-w");
+        let mut options = String::new();
         if moved && program.source.contains("include") {
             let folders = self.0.iter().filter_map(|word| word.strip_prefix("-I")).chain(["."]);
             for folder in folders.map(|folder| program.directory.join(folder).display().to_string())
             {
                 let quote = if folder.contains(' ') { "\"" } else { "" };
-                options += &format!(" -I {quote}{folder}{quote}");
+                options += &format!("-I {quote}{folder}{quote} ");
             }
         }
-        format!("{options} {}", program.options)
+        options + &program.options
     }
 }
 

@@ -122,20 +122,15 @@ fn agree(type_name: &str, ours: &[u8], theirs: &[u8]) -> bool {
         };
         return agree(lane, &lanes(ours), &lanes(theirs));
     }
-    let floats = || {
-        agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), f32::MIN_POSITIVE.into())
-    };
-    let doubles = || agree_as(ours, theirs, f64::from_le_bytes, f64::MIN_POSITIVE);
-    let element = type_name
-        .trim_start_matches('u')
-        .split(|c: char| !c.is_ascii_alphabetic() && c != '_')
-        .next();
+    let floats = |least: f32| agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), least.into());
+    let doubles = |least| agree_as(ours, theirs, f64::from_le_bytes, least);
     ours == theirs
-        || match element.unwrap_or("") {
-            "char" | "short" | "int" | "long" | "half" => false,
-            "float" => floats(),
-            "double" => doubles(),
-            _ => floats() || doubles(),
+        || match type_name.trim_end_matches(|c: char| c == '*' || c.is_ascii_digit()) {
+            "float" => floats(0.0),
+            "double" => doubles(0.0),
+            lane if lane_bytes(lane).is_some() => false,
+            // In a structure, words too small to be normal numbers are probably integers.
+            _ => floats(f32::MIN_POSITIVE) || doubles(f64::MIN_POSITIVE),
         }
 }
 
@@ -149,7 +144,7 @@ fn lane_bytes(type_name: &str) -> Option<usize> {
     }
 }
 
-/// Words too small to be normal numbers are probably integers, and must be equal.
+/// Numbers smaller than `least` must be equal.
 fn agree_as<const N: usize>(
     ours: &[u8],
     theirs: &[u8],
@@ -160,7 +155,7 @@ fn agree_as<const N: usize>(
     let mut sizes: Vec<_> = theirs
         .iter()
         .map(|word| decode(*word).abs())
-        .filter(|size| *size >= least && size.is_finite())
+        .filter(|size| size.is_normal() && *size >= least)
         .collect();
     let middle = sizes.len() / 2;
     let usual = if sizes.is_empty() {

@@ -22,6 +22,10 @@ pub const MEMORY_BASE: u64 = 1 << 40;
 pub const LOCAL_BASE: u64 = 1 << 36;
 pub(crate) const PRIVATE_BASE: u64 = 1 << 32;
 
+/// The most that one load or store moves. Local memory must be at least this long, since an access
+/// that strays goes to its start.
+pub const WIDEST_VALUE: u64 = 128;
+
 pub(crate) const ADDRESS_BITS: u32 = 44;
 pub(crate) const MAX_TAGS: usize = 1 << 16;
 
@@ -63,6 +67,8 @@ pub struct Instrumented {
     pub required_group: Option<[u64; 3]>,
     /// Whether it uses local memory or barriers, or asks about its group.
     pub depends_on_group: bool,
+/// Whether it calls work-group or sub-group functions, which [`Schedule::Serial`] cannot run.
+pub calls_group_functions: bool,
     /// What its trace leaves out, one sentence each.
     pub caveats: Vec<String>,
 }

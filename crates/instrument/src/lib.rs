@@ -36,7 +36,7 @@ mod unrolling;
 pub use error::Error;
 pub use interface::{
     Control, Instrumented, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, Parameter, ParameterKind, Record,
-    Schedule,
+    Schedule, WIDEST_VALUE,
 };
 pub use prepare::prepare;
 

@@ -18,7 +18,15 @@ pub struct Compiled {
     original: Original,
     /// Failures are kept too, so that a kernel launched many times fails only once slowly.
     traced: HashMap<(String, Schedule), Result<Traced>>,
-    required_groups: HashMap<String, Result<Option<[u64; 3]>>>,
+    needs: HashMap<String, Result<Needs>>,
+}
+
+/// What a kernel requires of its launches.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub block: Option<[u64; 3]>,
+    /// Whether its threads must be the work-items of a group of the driver's.
+    pub real_groups: bool,
 }
 
 /// An instrumented kernel, built.
@@ -43,12 +51,15 @@ impl Compiled {
         let options = Options::parse(&program.options)?;
         let ir = clang.compile(program, &options, &device_flags(&driver.device.handle)?)?;
         let original = Original { program: program.clone(), options, ir, builds: [None, None] };
-        Ok(Self { original, traced: HashMap::new(), required_groups: HashMap::new() })
+        Ok(Self { original, traced: HashMap::new(), needs: HashMap::new() })
     }
 
-    pub fn required_group(&mut self, name: &str) -> Result<Option<[u64; 3]>> {
-        let find = || Ok(self.original.instrument(name, Schedule::Serial)?.required_group);
-        self.required_groups.entry_ref(name).or_insert_with(find).clone()
+    pub fn needs(&mut self, name: &str) -> Result<Needs> {
+        let find = || {
+            let kernel = self.original.instrument(name, Schedule::Parallel(1))?;
+            Ok(Needs { block: kernel.required_group, real_groups: kernel.calls_group_functions })
+        };
+        self.needs.entry_ref(name).or_insert_with(find).clone()
     }
 
     pub fn kernel(

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use cachesim_instrument::{Control, Schedule};
+use cachesim_instrument::{Control, Schedule, WIDEST_VALUE};
 use cachesim_trace::Kind;
 
 use crate::compiled::Traced;
@@ -191,8 +191,7 @@ impl Passes<'_> {
 
         let buffers = [&*control, self.stage.memory, cursors, starts, records, states];
         let mut bindings = Vec::from(buffers.map(|storage| Binding::Buffer(storage.buffer())));
-        // Even an access that strays must land in local memory, and the widest has 128 bytes.
-        bindings.push(Binding::Local(self.control.local_bytes.max(128) as usize));
+        bindings.push(Binding::Local(self.control.local_bytes.max(WIDEST_VALUE) as usize));
         bindings.extend(self.stage.handles.iter().map(Handle::binding));
         let (global, local) = ([work_items as u64, 1, 1], Some([group_size as u64, 1, 1]));
         let range = crate::Range { dimensions: 1, global, local, offset: [0; 3] };

@@ -11,7 +11,7 @@ use hashbrown::hash_map::Entry;
 use crate::addresses::AddressMap;
 use crate::arguments::Arguments;
 use crate::check::check;
-use crate::compiled::{Compiled, Original, Traced};
+use crate::compiled::{Compiled, Needs, Original, Traced};
 use crate::driver::{Driver, Storage};
 use crate::geometry::{Geometry, choose_block};
 use crate::passes::{Passes, Scratch};
@@ -70,20 +70,14 @@ impl Recorder {
         let compiled = programs.entry(program.clone()).or_insert_with(compile);
         let compiled = compiled.as_mut().map_err(|error| error.clone())?;
 
-        let block = match request.range.local {
-            Some(block) => block,
-            None => compiled
-                .required_group(request.kernel)?
-                .unwrap_or_else(|| choose_block(request.range.global)),
-        };
-        let geometry = Geometry::new(&request.range, block)?;
-        let schedule = schedule(&bench.driver.device, geometry);
-        let (traced, original) = compiled.kernel(&bench.driver, request.kernel, schedule)?;
-        if let Some([x, y, z]) =
-            traced.instrumented.required_group.filter(|required| *required != block)
-        {
+        let needs = compiled.needs(request.kernel)?;
+        let block = request.range.local.or(needs.block).unwrap_or_else(|| choose_block(request.range.global));
+        if let Some([x, y, z]) = needs.block.filter(|required| *required != block) {
             return Err(Error::Request(format!("it requires groups of {x}x{y}x{z}")));
         }
+        let geometry = Geometry::new(&request.range, block)?;
+        let schedule = schedule(&bench.driver.device, geometry, needs);
+        let (traced, original) = compiled.kernel(&bench.driver, request.kernel, schedule)?;
         let launch = bench.record(request, geometry, traced, original, self.budget)?;
 
         for file in launch.sites().iter().map(|site| &site.file) {
@@ -112,12 +106,12 @@ impl Recorder {
 }
 
 /// CPU drivers make barriers by rewriting the kernel, which some get wrong, so they are given none.
-fn schedule(device: &Device, geometry: Geometry) -> Schedule {
+fn schedule(device: &Device, geometry: Geometry, needs: Needs) -> Schedule {
     let parallel = Schedule::Parallel(geometry.block.count() as u32);
     match std::env::var("CACHESIM_SCHEDULE").as_deref() {
         Ok("serial") => Schedule::Serial,
         Ok("parallel") => parallel,
-        _ if device.kind == "CPU" => Schedule::Serial,
+        _ if device.kind == "CPU" && !needs.real_groups => Schedule::Serial,
         _ => parallel,
     }
 }

@@ -11,6 +11,9 @@ use super::syntax::{
 };
 use super::{Instruction, Manner, Opcode, Operation, Scalar, Type};
 
+/// Each edge into a block searches its phis.
+const MAX_INCOMING: usize = 4096;
+
 const BINARY: &str = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor \
     fadd fsub fmul fdiv frem";
 const CASTS: &str = "trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint \
@@ -86,7 +89,10 @@ impl<'a> Syntax<'a> {
                 let pair = (|input| self.value(&ty, input), preceded(symbol(","), local_name));
                 let pair = delimited(symbol("["), pair, symbol("]"));
                 let (input, pairs) = separated_list1(symbol(","), pair).parse(input)?;
-                let (operands, blocks) = pairs.into_iter().unzip();
+                if pairs.len() > MAX_INCOMING {
+return Err(REFUSED);
+}
+let (operands, blocks) = pairs.into_iter().unzip();
                 (input, Opcode::Phi(blocks), ty, operands)
             }
             "call" => return self.call(input),

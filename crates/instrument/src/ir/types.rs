@@ -7,6 +7,7 @@ use crate::error::{Result, malformed, unsupported};
 
 const MAX_BYTES: u64 = 1 << 32;
 const MAX_DEPTH: u32 = 32;
+const MAX_FIELDS: usize = 1024;
 const MAX_LEAVES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +78,10 @@ impl Type {
 
     /// `None` if it is too large or too deeply nested.
     pub fn structure(types: Vec<Type>, packed: bool) -> Option<Self> {
-        let (mut end, mut alignment, mut depth) = (0u64, 1, 1);
+        if types.len() > MAX_FIELDS {
+return None;
+}
+let (mut end, mut alignment, mut depth) = (0u64, 1, 1);
         let mut fields = Vec::new();
         for field in types {
             let field_alignment = if packed { 1 } else { field.alignment() };

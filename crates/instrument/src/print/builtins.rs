@@ -92,10 +92,11 @@ impl<'a> Printer<'_, 'a> {
             _ if family("atom_") => self.atomic_call(&name["atom_".len()..], &call),
             _ if family("work_group_") || name.contains("sub_group") => {
                 self.depends_on_group = true;
-                match self.schedule {
-                    Schedule::Serial => Err(unsupported(&format!("{name} on a CPU device"))),
-                    Schedule::Parallel(_) => self.driver_call(&call, operands, None),
+                self.calls_group_functions = true;
+                if self.schedule == Schedule::Serial {
+                    return Err(unsupported(&format!("{name} in a serial schedule")));
                 }
+                self.driver_call(&call, operands, None)
             }
             _ => {
                 if family("read_image") || family("write_image") {

@@ -3,7 +3,7 @@
 use super::Printer;
 use super::parameters::Signature;
 use crate::interface::{
-    ADDRESS_BITS, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, PRIVATE_BASE, Schedule,
+    ADDRESS_BITS, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, PRIVATE_BASE, Schedule, WIDEST_VALUE,
 };
 
 const EXTENSIONS: [&str; 5] = [
@@ -116,7 +116,7 @@ if (strayed) control[1] = 1;
 
     fn parallel(&self, private_bytes: u64) -> String {
         let (declarations, body) = (self.variables.declarations(None), &self.body);
-        let words = private_bytes / 8 + 16;
+        let words = private_bytes.max(WIDEST_VALUE) / 8;
         format!(
             "#define PRIVATE_AT(type, i) (*(volatile type *)((uchar *)private_memory + at + i))
 #define BARRIER(number) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
@@ -131,7 +131,8 @@ cursors[slot] = cursor;"
 
     /// A thread's state is its private memory, where it is to resume, and its lasting variables.
     fn serial(&self, private_bytes: u64) -> (String, u64) {
-        let mut state_bytes = private_bytes + 4;
+        let resume_offset = private_bytes.max(WIDEST_VALUE);
+let mut state_bytes = resume_offset + 4;
         let pauses = self.barriers > 0;
         let declarations = self.variables.declarations(pauses.then_some(&mut state_bytes));
         let state_bytes = state_bytes.next_multiple_of(8);
@@ -142,7 +143,7 @@ cursors[slot] = cursor;"
         let body = &self.body;
         let text = format!(
             "#define PRIVATE_AT(type, i) (*(volatile __global type *)(state + at + i))
-#define RESUME_AT (*(__global uint *)(state + PRIVATE_BYTES))
+#define RESUME_AT (*(__global uint *)(state + {resume_offset}))
 #define BARRIER(number) RESUME_AT = number; waiting = 1; goto paused; resume##number:
 for (ulong group; (group = atomic_inc((__global uint *)control)) < groups;) {{{START_GROUP}
 for (ulong i = 0; i < local_bytes / 8; i++) ((volatile __local ulong *)local_memory)[i] = 0;

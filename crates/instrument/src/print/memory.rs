@@ -5,6 +5,7 @@ use cachesim_trace::{Kind, Site, Space};
 use super::scalars::{regroup, unsigned_type};
 use super::{Printer, emit};
 use crate::error::{Result, malformed, unsupported};
+use crate::interface::WIDEST_VALUE;
 use crate::ir::{Instruction, Leaf, Manner, Opcode, Operand, Scalar, Type, space};
 use crate::neighbours::{Joined, WIDEST_ACCESS};
 
@@ -67,7 +68,10 @@ fn extent(ty: &Type) -> Result<u64> {
         return Err(unsupported("a vector of bits in memory"));
     }
     let bytes = ty.leaves()?.last().map_or(0, |leaf| leaf.offset + leaf.scalar.bytes());
-    if bytes > 1024 { Err(unsupported("a load or store of over 1 KiB")) } else { Ok(bytes) }
+    if bytes > WIDEST_VALUE {
+return Err(unsupported(&format!("a load or store of over {WIDEST_VALUE} bytes")));
+}
+Ok(bytes)
 }
 
 impl<'a> Printer<'_, 'a> {

@@ -1,1 +1,49 @@
-//! Findings, miss-ratio curves and comparisons of cache results.
+//! Why kernels behave as they do: costs by site and buffer, findings, miss-ratio curves, and
+//! before against after.
+//!
+//! ```
+//! use cachesim_analysis::{Cause, Detail, Explanation};
+//! use cachesim_experiment::{Options, Suite};
+//! use cachesim_model::Config;
+//! use cachesim_trace::{Dimensions, Kind, LaunchBuilder, LaunchInfo, Run, Site, WarpEncoder, gct};
+//!
+//! // One warp reads down a column.
+//! let mut warp = WarpEncoder::default();
+//! warp.push_strided(0, 0, u32::MAX, 0x1000, 4096);
+//! let mut builder = LaunchBuilder::default();
+//! builder.push_block(0, &mut [warp])?;
+//! let mut info = LaunchInfo::default();
+//! info.block = Dimensions([32, 1, 1]);
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("column.gct");
+//! let mut file = gct::Writer::create(&path, &Run::default())?;
+//! file.write_launch(&builder.finish(info, vec![Site::new(Kind::Load, 4)])?)?;
+//! file.finish()?;
+//!
+//! let (suite, config) = (Suite::from_paths(&[path], &[])?, Config::preset("h100", &[])?);
+//! let explained = Explanation::of(&suite.benchmarks, &config, &Options::default(), Detail::Kernels)?;
+//! let finding = &explained.kernels[0].findings[0];
+//! assert_eq!(finding.cause, Cause::Uncoalesced);
+//! assert!(finding.text.contains("4,096 bytes apart"));
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+
+mod curve;
+mod diff;
+mod explain;
+mod walk;
+
+pub use curve::{CacheLevel, Curve, Curves, KernelCurve, Knee};
+pub use diff::{Comparison, Snapshot};
+pub use explain::{
+    AddressMap, Bin, Cause, Cost, Detail, Explanation, Finding, Kernel, Line, Pictures, Place,
+    Sources,
+};
+
+/// A name or a line of source, cut to at most `limit` characters.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
+}

@@ -12,6 +12,8 @@
 //! ```
 
 pub mod plot;
+mod report;
 mod shell;
 
+pub use report::report;
 pub use shell::{document, escape, table};

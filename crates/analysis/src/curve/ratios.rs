@@ -1,0 +1,115 @@
+//! A histogram of stack distances, read as the miss ratio at every size.
+
+use super::stack::NEVER;
+
+/// Sizes in each doubling on the ladder.
+const RUNGS: u64 = 8;
+/// A knee is a run of rungs that each lower the miss ratio by the first of these, and together by
+/// the second.
+const KNEE_DROPS: (f64, f64) = (0.004, 0.05);
+/// The share of a knee's drop that its size achieves.
+const KNEE_SHARE: f64 = 0.98;
+
+/// Counts sectors by their distance.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Histogram {
+    counts: Vec<u64>,
+    sectors: u64,
+}
+
+impl Histogram {
+    #[inline]
+    pub fn count(&mut self, distance: u32, sectors: u32) {
+        self.sectors += u64::from(sectors);
+        if distance != NEVER {
+            if self.counts.len() <= distance as usize {
+                self.counts.resize(distance as usize + 1, 0);
+            }
+            self.counts[distance as usize] += u64::from(sectors);
+        }
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.sectors += other.sectors;
+        self.counts.resize(self.counts.len().max(other.counts.len()), 0);
+        self.counts.iter_mut().zip(&other.counts).for_each(|(total, count)| *total += count);
+    }
+
+    pub fn into_curve(self, line: u64) -> Curve {
+        let mut misses = self.sectors;
+        let step = |(lines, count): (u64, u64)| {
+            misses -= count;
+            (count > 0).then_some((lines * line, misses))
+        };
+        Curve {
+            line,
+            sectors: self.sectors,
+            steps: (1..).zip(self.counts).filter_map(step).collect(),
+        }
+    }
+}
+
+/// The read misses of a fully associative LRU cache, at every size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Curve {
+    line: u64,
+    sectors: u64,
+    steps: Vec<(u64, u64)>,
+}
+
+/// A size that holds a working set, so that the miss ratio falls steeply on the way to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Knee {
+    /// The size.
+    pub bytes: u64,
+    /// The misses where the fall begins.
+    pub misses_before: u64,
+    /// The misses at that size.
+    pub misses: u64,
+}
+
+impl Curve {
+    /// The sectors read.
+    pub fn sectors(&self) -> u64 {
+        self.sectors
+    }
+
+    /// Those that miss in a cache of `bytes`.
+    pub fn misses(&self, bytes: u64) -> u64 {
+        let passed = self.steps.partition_point(|&(size, _)| size <= bytes);
+        self.steps[..passed].last().map_or(self.sectors, |&(_, misses)| misses)
+    }
+
+    /// Every size that has fewer misses than one line less would.
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = u64> {
+        self.steps.iter().map(|&(size, _)| size)
+    }
+
+    /// Sizes from one line up, eight to each doubling, as far as the first power of two that is at
+    /// least `bytes` and past every step.
+    pub fn ladder(&self, bytes: u64) -> impl Iterator<Item = u64> + use<> {
+        let (line, last) = (self.line, self.steps().next_back().unwrap_or(0));
+        let top = last.max(bytes).next_power_of_two();
+        let next =
+            move |&size: &u64| (size < top).then(|| size + line.max((1 << size.ilog2()) / RUNGS));
+        std::iter::successors(Some(line), next)
+    }
+
+    /// Its knees, smallest first.
+    pub fn knees(&self) -> Vec<Knee> {
+        let sizes = std::iter::once(0).chain(self.ladder(0));
+        let misses: Vec<u64> = sizes.map(|size| self.misses(size)).collect();
+        let falls_by = |from: u64, to: u64, share: f64| {
+            from > to && (from - to) as f64 >= share * self.sectors as f64
+        };
+        let runs = misses.chunk_by(|&from, &to| falls_by(from, to, KNEE_DROPS.0));
+        let ends = runs.map(|run| (run[0], run[run.len() - 1]));
+        let knee = |(from, to): (u64, u64)| {
+            let enough = to + ((from - to) as f64 * (1.0 - KNEE_SHARE)) as u64;
+            let (bytes, misses) = self.steps[self.steps.partition_point(|step| step.1 > enough)];
+            Knee { bytes, misses_before: from, misses }
+        };
+        ends.filter(|&(from, to)| falls_by(from, to, KNEE_DROPS.1)).map(knee).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! Exact stack distances for a fully associative, sectored LRU cache.
+//!
+//! Each use gives its line the next stamp, so a line's distance is the number of later stamps still
+//! in use, which a Fenwick tree counts in logarithmic time. A sector outlasts its line's uses only in
+//! a cache that kept the line through all of them: its distance is the greatest since its own last use.
+
+use cachesim_model::config::Cache;
+use cachesim_model::{Access, Action, Lookup, SECTOR_BYTES};
+use cachesim_trace::HostCopy;
+use hashbrown::HashMap;
+
+/// The distance of a sector that no cache of up to the stack's depth would hold.
+pub(crate) const NEVER: u32 = u32::MAX;
+/// Stands under a stamp whose line has been used again.
+const VACANT: u32 = u32::MAX;
+
+/// The lines of one cache in order of use. Memory is bounded by its depth: deeper lines are forgotten.
+#[derive(Clone, Debug)]
+pub(crate) struct Stack {
+    /// The largest cache that it answers for, in lines.
+    pub depth: u32,
+    line_shift: u32,
+    /// The 32-byte sectors that a miss fetches together, and how many such fills a line has.
+    fill_sectors: u32,
+    fills: usize,
+    slots_by_line: HashMap<u64, u32>,
+    /// By slot, a line and its stamp.
+    lines: Vec<(u64, u32)>,
+    /// By slot and fill, the line's greatest distance since that fill was used.
+    distances: Vec<u32>,
+    free_slots: Vec<u32>,
+    slots_by_stamp: Vec<u32>,
+    /// A bit for each vacant stamp, and a Fenwick tree of their counts by word.
+    vacancies: Vec<u64>,
+    tree: Vec<u32>,
+}
+
+impl Stack {
+    /// An empty stack for caches with the lines and sectors of `cache`, of up to `max_bytes`.
+    pub fn new(cache: &Cache, max_bytes: u64) -> Self {
+        let fill = cache.sector.unwrap_or(cache.line).clamp(SECTOR_BYTES, cache.line);
+        Self {
+            depth: (max_bytes / cache.line).clamp(1, 1 << 29) as u32,
+            line_shift: cache.line.ilog2(),
+            fill_sectors: (fill / SECTOR_BYTES) as u32,
+            fills: (cache.line / fill) as usize,
+            slots_by_line: HashMap::new(),
+            lines: Vec::new(),
+            distances: Vec::new(),
+            free_slots: Vec::new(),
+            slots_by_stamp: Vec::new(),
+            vacancies: Vec::new(),
+            tree: Vec::new(),
+        }
+    }
+
+    /// Whether an access uses the cache. Stores that do not allocate are left out, since what they
+    /// do to the order of lines would depend on the size.
+    pub fn is_used_by(access: &Access) -> bool {
+        !matches!(access.lookup, Lookup::Bypass | Lookup::Merged)
+            && !access.crossed
+            && (access.allocates || access.action == Action::Read)
+    }
+
+    /// Uses sectors of a line, and tells `found` of each fill's distance and how many of the sectors
+    /// lie in it. They hit in a cache of more lines than that. Gives a small number that is the
+    /// line's own for as long as it is remembered.
+    #[inline]
+    pub fn touch(&mut self, address: u64, sectors: u32, mut found: impl FnMut(u32, u32)) -> usize {
+        let (slot, distance) = self.move_to_front(address >> self.line_shift);
+        let (mut rest, fill_mask) = (u64::from(sectors), (1 << self.fill_sectors) - 1);
+        for greatest in &mut self.distances[slot * self.fills..][..self.fills] {
+            *greatest = distance.max(*greatest);
+            if rest & fill_mask != 0 {
+                found(std::mem::take(greatest), (rest & fill_mask).count_ones());
+            }
+            rest >>= self.fill_sectors;
+        }
+        slot
+    }
+
+    /// Empties the lines that the host wrote to. They keep their places.
+    pub fn overwrite(&mut self, copy: &HostCopy) {
+        let Some(extent) = copy.bytes.checked_sub(1) else { return };
+        let lines =
+            copy.base >> self.line_shift..=copy.base.saturating_add(extent) >> self.line_shift;
+        let empty =
+            |&slot: &u32| self.distances[slot as usize * self.fills..][..self.fills].fill(NEVER);
+        if lines.end() - lines.start() < self.slots_by_line.len() as u64 {
+            lines.filter_map(|line| self.slots_by_line.get(&line)).for_each(empty);
+        } else {
+            let held = self.slots_by_line.iter().filter(|(line, _)| lines.contains(line));
+            held.map(|(_, slot)| slot).for_each(empty);
+        }
+    }
+
+    #[inline]
+    fn move_to_front(&mut self, line: u64) -> (usize, u32) {
+        if self.slots_by_stamp.len() == 64 * self.vacancies.len() {
+            self.renumber();
+        }
+        let next = self.slots_by_stamp.len() as u32;
+        let slot = *self.slots_by_line.entry(line).or_insert_with(|| {
+            self.free_slots.pop().unwrap_or_else(|| {
+                self.lines.push((line, VACANT));
+                self.distances.extend(std::iter::repeat_n(NEVER, self.fills));
+                self.lines.len() as u32 - 1
+            })
+        });
+        let (_, stamp) = std::mem::replace(&mut self.lines[slot as usize], (line, next));
+        self.slots_by_stamp.push(slot);
+        if stamp == VACANT {
+            return (slot as usize, NEVER);
+        }
+        let distance = self.slots_by_line.len() as u32 - 1 - (stamp - self.vacate(stamp));
+        (slot as usize, if distance < self.depth { distance } else { NEVER })
+    }
+
+    /// Gives up a stamp, and counts the vacant ones before it.
+    #[inline]
+    fn vacate(&mut self, stamp: u32) -> u32 {
+        let (word, bit) = (stamp as usize / 64, 1 << (stamp % 64));
+        let mut earlier = (self.vacancies[word] & (bit - 1)).count_ones();
+        self.vacancies[word] |= bit;
+        self.slots_by_stamp[stamp as usize] = VACANT;
+        let (mut below, mut above) = (word, word + 1);
+        while below > 0 {
+            earlier += self.tree[below];
+            below &= below - 1;
+        }
+        while let Some(count) = self.tree.get_mut(above) {
+            *count += 1;
+            above += 1 << above.trailing_zeros();
+        }
+        earlier
+    }
+
+    /// Closes the gaps between stamps, forgets what is too deep, and leaves room for as many uses as
+    /// there are lines, which pays for doing so.
+    #[cold]
+    fn renumber(&mut self) {
+        self.slots_by_stamp.retain(|&slot| slot != VACANT);
+        let excess = self.slots_by_stamp.len().saturating_sub(self.depth as usize);
+        for slot in self.slots_by_stamp.drain(..excess) {
+            let (line, stamp) = &mut self.lines[slot as usize];
+            self.slots_by_line.remove(line);
+            *stamp = VACANT;
+            self.free_slots.push(slot);
+        }
+        for (stamp, &slot) in (0..).zip(&self.slots_by_stamp) {
+            self.lines[slot as usize].1 = stamp;
+        }
+        let words = self.slots_by_stamp.len() / 32 + 2;
+        (self.vacancies, self.tree) = (vec![0; words], vec![0; words]);
+    }
+}

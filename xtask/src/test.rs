@@ -28,7 +28,12 @@ fn missing_packages() -> Vec<&'static str> {
         ("pocl-opencl-icd", Path::new("/etc/OpenCL/vendors/pocl.icd").exists()),
         // The loader under the name that programs link against, and its headers.
         ("ocl-icd-opencl-dev", libraries.contains("libOpenCL.so ")),
-        ("python3-pyopencl", ["python3", "/usr/bin/python3"].iter().any(|python| works(python, &["-c", "import pyopencl"]))),
+        (
+            "python3-pyopencl",
+            ["python3", "/usr/bin/python3"]
+                .iter()
+                .any(|python| works(python, &["-c", "import pyopencl"])),
+        ),
         ("chromium", works("chromium", &["--version"])),
     ];
     needs.into_iter().filter(|(_, present)| !present).map(|(package, _)| package).collect()

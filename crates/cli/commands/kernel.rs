@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cachesim_record::{
     Allocator, Argument, Clang, Device, Memory, Program, Range, Recorder, Request,
 };
+use cachesim_report::printable;
 use cachesim_trace::{Run, gct};
 use words::{Generator, Word};
 
@@ -57,7 +58,7 @@ pub struct Args {
     /// Build options, as for clBuildProgram
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     options: String,
-    /// The OpenCL device: its number in `cachesim devices`, or part of its name [default: the first]
+    /// The OpenCL device: its place in `cachesim devices` from 0, or part of its name [default: 0]
     #[arg(long)]
     device: Option<String>,
     /// Leave the kernel's source out of the trace
@@ -102,24 +103,9 @@ fn choose_device(wanted: Option<&str>) -> Result<Device> {
         .with_context(|| format!("there is no device {wanted:?}; `cachesim devices` lists them"))
 }
 
-fn read_program(args: &Args) -> Result<Program> {
-    let path = &args.file;
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    let source = String::from_utf8_lossy(&bytes);
-    // A file on disk can name the headers beside it.
-    let folder =
-        path.parent().map(|folder| folder.to_string_lossy()).filter(|folder| !folder.is_empty());
-    let options = match folder.filter(|_| source.contains("include")) {
-        Some(folder) if folder.contains(' ') => format!("{} -I \"{folder}\"", args.options),
-        Some(folder) => format!("{} -I {folder}", args.options),
-        None => args.options.clone(),
-    };
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-    Ok(Program { name, source: source.into(), options, directory: std::env::current_dir()? })
-}
-
 pub fn run(args: Args) -> Result<ExitCode> {
-    let program = read_program(&args)?;
+    let program = Program::read(&args.file, &args.options)
+        .with_context(|| format!("cannot read {}", args.file.display()))?;
     let is_source = args
         .output
         .canonicalize()
@@ -131,7 +117,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     run.command_line = std::env::args_os().map(|word| word.to_string_lossy().into()).collect();
     (run.compiler, run.compiler_flags) = (clang.version().into(), clang.flags());
     run.driver.clone_from(&device.driver);
-    let mut writer = gct::Writer::create(&args.output, &run)?;
+    // A bad path fails now, but no file stays open for an interrupt to leave behind.
+    drop(gct::Writer::create(&args.output, &run)?);
 
     let (mut generator, mut buffers, mut arguments) =
         (Generator::default(), Vec::new(), Vec::new());
@@ -167,12 +154,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         recorder.record(&request).with_context(|| format!("kernel {kernel} was not traced"))?;
 
     for caveat in &launch.info().caveats {
-        eprintln!("warning: kernel {kernel}: {caveat}");
+        crate::complain(format_args!("warning: {}", printable(&format!("{kernel}: {caveat}"))));
     }
     if !args.no_source {
         run.sources = recorder.sources();
-        writer.update_run(&run)?;
     }
+    let mut writer = gct::Writer::create(&args.output, &run)?;
     writer.write_launch(&launch)?;
     writer.finish()?;
     Ok(ExitCode::SUCCESS)

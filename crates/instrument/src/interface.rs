@@ -67,8 +67,8 @@ pub struct Instrumented {
     pub required_group: Option<[u64; 3]>,
     /// Whether it uses local memory or barriers, or asks about its group.
     pub depends_on_group: bool,
-/// Whether it calls work-group or sub-group functions, which [`Schedule::Serial`] cannot run.
-pub calls_group_functions: bool,
+    /// Whether it calls work-group or sub-group functions, which [`Schedule::Serial`] cannot run.
+    pub calls_group_functions: bool,
     /// What its trace leaves out, one sentence each.
     pub caveats: Vec<String>,
 }

@@ -122,7 +122,8 @@ fn agree(type_name: &str, ours: &[u8], theirs: &[u8]) -> bool {
         };
         return agree(lane, &lanes(ours), &lanes(theirs));
     }
-    let floats = |least: f32| agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), least.into());
+    let floats =
+        |least: f32| agree_as(ours, theirs, |bytes| f32::from_le_bytes(bytes).into(), least.into());
     let doubles = |least| agree_as(ours, theirs, f64::from_le_bytes, least);
     ours == theirs
         || match type_name.trim_end_matches(|c: char| c == '*' || c.is_ascii_digit()) {

@@ -1,5 +1,7 @@
 //! A program's build options, for clang and for the driver.
 
+use std::path::Path;
+
 use crate::{Error, Program, Result};
 
 /// The standard options that change what a kernel computes. Vendors' own are left to their drivers.
@@ -69,14 +71,17 @@ impl Options {
         let mut options = String::new();
         if moved && program.source.contains("include") {
             let folders = self.0.iter().filter_map(|word| word.strip_prefix("-I")).chain(["."]);
-            for folder in folders.map(|folder| program.directory.join(folder).display().to_string())
-            {
-                let quote = if folder.contains(' ') { "\"" } else { "" };
-                options += &format!("-I {quote}{folder}{quote} ");
-            }
+            options.extend(folders.map(|folder| include_option(&program.directory.join(folder))));
         }
         options + &program.options
     }
+}
+
+/// The build option that names a folder of headers, and a space.
+pub fn include_option(folder: &Path) -> String {
+    let folder = folder.to_string_lossy();
+    let quote = if folder.contains([' ', '\'']) { "\"" } else { "" };
+    format!("-I {quote}{folder}{quote} ")
 }
 
 /// Clang's flags for the macros that a device's own compiler would define.

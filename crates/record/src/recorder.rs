@@ -71,7 +71,11 @@ impl Recorder {
         let compiled = compiled.as_mut().map_err(|error| error.clone())?;
 
         let needs = compiled.needs(request.kernel)?;
-        let block = request.range.local.or(needs.block).unwrap_or_else(|| choose_block(request.range.global));
+        let block = request
+            .range
+            .local
+            .or(needs.block)
+            .unwrap_or_else(|| choose_block(request.range.global));
         if let Some([x, y, z]) = needs.block.filter(|required| *required != block) {
             return Err(Error::Request(format!("it requires groups of {x}x{y}x{z}")));
         }

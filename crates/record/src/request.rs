@@ -1,8 +1,12 @@
 //! Everything that is needed to run one launch again.
 
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytes;
 
 use crate::DeviceIdentity;
+use crate::options::include_option;
 
 /// An OpenCL C program, as it was given to the driver.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,6 +19,20 @@ pub struct Program {
     pub options: String,
     /// The working directory at that time, where includes are looked for.
     pub directory: PathBuf,
+}
+
+impl Program {
+    /// The program in a file, which may include the headers beside it.
+    pub fn read(path: &Path, options: &str) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_end(&mut bytes)?;
+        let source = String::from_utf8_lossy(&bytes).into_owned();
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("") && source.contains("include"));
+        let options = format!("{}{options}", folder.map(include_option).unwrap_or_default());
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into();
+        Ok(Self { name, source, options, directory: std::env::current_dir()? })
+    }
 }
 
 /// One launch of a kernel, with the memory that it saw when it started.

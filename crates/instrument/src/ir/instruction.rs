@@ -90,9 +90,9 @@ impl<'a> Syntax<'a> {
                 let pair = delimited(symbol("["), pair, symbol("]"));
                 let (input, pairs) = separated_list1(symbol(","), pair).parse(input)?;
                 if pairs.len() > MAX_INCOMING {
-return Err(REFUSED);
-}
-let (operands, blocks) = pairs.into_iter().unzip();
+                    return Err(REFUSED);
+                }
+                let (operands, blocks) = pairs.into_iter().unzip();
                 (input, Opcode::Phi(blocks), ty, operands)
             }
             "call" => return self.call(input),

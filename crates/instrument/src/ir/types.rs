@@ -79,9 +79,9 @@ impl Type {
     /// `None` if it is too large or too deeply nested.
     pub fn structure(types: Vec<Type>, packed: bool) -> Option<Self> {
         if types.len() > MAX_FIELDS {
-return None;
-}
-let (mut end, mut alignment, mut depth) = (0u64, 1, 1);
+            return None;
+        }
+        let (mut end, mut alignment, mut depth) = (0u64, 1, 1);
         let mut fields = Vec::new();
         for field in types {
             let field_alignment = if packed { 1 } else { field.alignment() };

@@ -132,7 +132,7 @@ cursors[slot] = cursor;"
     /// A thread's state is its private memory, where it is to resume, and its lasting variables.
     fn serial(&self, private_bytes: u64) -> (String, u64) {
         let resume_offset = private_bytes.max(WIDEST_VALUE);
-let mut state_bytes = resume_offset + 4;
+        let mut state_bytes = resume_offset + 4;
         let pauses = self.barriers > 0;
         let declarations = self.variables.declarations(pauses.then_some(&mut state_bytes));
         let state_bytes = state_bytes.next_multiple_of(8);

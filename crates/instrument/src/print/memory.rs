@@ -69,9 +69,9 @@ fn extent(ty: &Type) -> Result<u64> {
     }
     let bytes = ty.leaves()?.last().map_or(0, |leaf| leaf.offset + leaf.scalar.bytes());
     if bytes > WIDEST_VALUE {
-return Err(unsupported(&format!("a load or store of over {WIDEST_VALUE} bytes")));
-}
-Ok(bytes)
+        return Err(unsupported(&format!("a load or store of over {WIDEST_VALUE} bytes")));
+    }
+    Ok(bytes)
 }
 
 impl<'a> Printer<'_, 'a> {

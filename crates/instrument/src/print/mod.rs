@@ -69,7 +69,7 @@ struct Printer<'f, 'a> {
     joined: Option<Joined>,
     barriers: u32,
     depends_on_group: bool,
-calls_group_functions: bool,
+    calls_group_functions: bool,
     caveats: BTreeSet<&'static str>,
 }
 
@@ -98,7 +98,8 @@ pub fn print<'a>(
         samplers: BTreeSet::new(),
         joined: None,
         barriers: 0,
-        depends_on_group: false, calls_group_functions: false,
+        depends_on_group: false,
+        calls_group_functions: false,
         caveats: BTreeSet::new(),
     };
     let signature = printer.parameters(function)?;
@@ -121,7 +122,8 @@ pub fn print<'a>(
         control_bytes: signature.control_bytes,
         static_local_bytes: printer.layout.local_bytes,
         depends_on_group: printer.depends_on_group || printer.layout.local_bytes > 0,
-        calls_group_functions: printer.calls_group_functions, initial_memory: printer.layout.memory,
+        calls_group_functions: printer.calls_group_functions,
+        initial_memory: printer.layout.memory,
         variables: printer.layout.variables,
         required_group: required_group.try_into().ok(),
         caveats: printer.caveats.into_iter().map(String::from).collect(),

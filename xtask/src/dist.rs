@@ -2,7 +2,7 @@
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -14,10 +14,14 @@ const COMPLETIONS: [(&str, &str); 3] =
     [("bash", "cachesim.bash"), ("zsh", "_cachesim"), ("fish", "cachesim.fish")];
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The cachesim to pack, in place of a fresh release build
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
 
-pub fn run(_: Args) -> Result<()> {
-    let binary = shell::release_binary()?;
+pub fn run(args: Args) -> Result<()> {
+    let binary = std::path::absolute(args.binary.map_or_else(shell::release_binary, Ok)?)?;
     let name = format!("cachesim-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);

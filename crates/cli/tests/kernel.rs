@@ -63,7 +63,7 @@ fn the_trace_names_its_tools_and_holds_the_source_unless_told_not_to() {
     assert!(!trace.run.driver.is_empty() && trace.run.command_line.contains(&"--global".into()));
     assert_eq!(
         (trace.run.sources[0].name.as_str(), trace.run.sources[0].text.as_str()),
-        ("gather.cl", GATHER)
+        ("gather.cl", GATHER.trim_start_matches('\u{feff}'))
     );
     let launch = trace.launches[0].load().unwrap();
     assert!(launch.sites().iter().all(|site| (site.file.as_str(), site.line) == ("gather.cl", 6)));

@@ -11,6 +11,8 @@ use cachesim_trace::{AtomicFile, Launch, Origin, Trace, gct};
 use clap::error::ErrorKind;
 use rayon::prelude::*;
 
+use crate::complain;
+
 const EXAMPLES: &str = "\
 Examples:
   cachesim convert traces/bfs -o bfs.gct        an Accel-Sim folder as one small, fast file
@@ -105,11 +107,14 @@ fn write_trc(trace: &Trace, output: &Path, columns: Option<u8>) -> Result<()> {
     })?;
     if last > 0 {
         let files = format!("{} to {}", numbered(0).display(), numbered(last).display());
-        eprintln!("note: a .trc holds one launch, so these went to {}", printable(&files));
+        complain(format_args!(
+            "note: a .trc holds one launch, so these went to {}",
+            printable(&files)
+        ));
     }
     if !losses.is_empty() {
         let losses = Vec::from_iter(losses).join(", ");
-        eprintln!("warning: results may differ, since .trc does not keep {losses}");
+        complain(format_args!("warning: results may differ, since .trc does not keep {losses}"));
     }
     Ok(())
 }
@@ -128,6 +133,6 @@ fn each_launch(trace: &Trace, mut write: impl FnMut(usize, &Launch) -> Result<()
         }
     }
     progress.finish_and_clear();
-    caveats.iter().for_each(|caveat| eprintln!("warning: {}", printable(caveat)));
+    caveats.iter().for_each(|caveat| complain(format_args!("warning: {}", printable(caveat))));
     Ok(())
 }

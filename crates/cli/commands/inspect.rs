@@ -11,6 +11,8 @@ use cachesim_report::{Cell, Format, Table, printable};
 use cachesim_trace::{Kind, Launch, Origin, Run, Space};
 use rayon::prelude::*;
 
+use crate::complain;
+
 const EXAMPLES: &str = "\
 Examples:
   cachesim inspect run.gct                  the run, then a row for each launch
@@ -55,13 +57,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
                     caveats.extend(launch.info().caveats.iter().cloned());
                 }
                 Err(error) => {
-                    eprintln!("error: {}", printable(&error.to_string()));
+                    complain(format_args!("error: {}", printable(&error.to_string())));
                     failed += 1;
                 }
             }
         }
     }
-    caveats.iter().for_each(|caveat| eprintln!("warning: {}", printable(caveat)));
+    caveats.iter().for_each(|caveat| complain(format_args!("warning: {}", printable(caveat))));
     if failed > 0 && failed == trace.launches.len() {
         return Ok(ExitCode::FAILURE);
     }

@@ -8,6 +8,8 @@ use crate::opcode::Opcode;
 use crate::text::{Fields, Scanner, each_line, quoted};
 
 const MARK: &[u8] = b"MEMTRACE:";
+/// A public edit of the tool gives each lane's data too, after this.
+const TRIPLES: &[u8] = b"MREF per threads(threadidx,data,address) :";
 
 pub enum Line {
     /// NVBit 1.4 gives no ids.
@@ -132,6 +134,7 @@ fn access(line: &[u8]) -> Result<Access> {
         match value.word("next field")? {
             b"CTX" => context = value.hexadecimal("context")?,
             b"grid_launch_id" => launch = Some(value.decimal("launch id")?),
+            b"CTA" if block.is_some() => return Err(Error::new("two lines have run together")),
             b"CTA" => block = Some(value.triple("block")?),
             b"warp" => slot = Some(value.decimal("warp")?),
             b"pc" => pc = Some(value.number("pc")?),
@@ -142,14 +145,18 @@ fn access(line: &[u8]) -> Result<Access> {
     let (Some(block), Some(slot), Some(opcode)) = (block, slot, opcode) else {
         return Err(Error::new("the line is short: it lacks its block, warp or opcode"));
     };
-    if last.first().is_some_and(|first| !first.is_ascii_digit()) {
+    let triples = last.strip_prefix(TRIPLES);
+    if triples.is_none() && last.first().is_some_and(|first| !first.is_ascii_digit()) {
         let found = quoted(last);
         return Err(Error::new(format_args!(
             "expected 32 addresses but found {found}: the log is from an edited mem_trace"
         )));
     }
-    let (mut fields, mut addresses) = (Fields(last), [0; 32]);
+    let (mut fields, mut addresses) = (Fields(triples.unwrap_or(last)), [0; 32]);
     for address in &mut addresses {
+        if triples.is_some() {
+            fields.0 = fields.0.splitn(3, |&byte| byte == b',').nth(2).unwrap_or_default();
+        }
         *address = fields.hexadecimal("address of each of 32 lanes")?;
     }
     Ok(Access { context, launch, block, slot, opcode, pc, addresses })

@@ -38,6 +38,10 @@ impl Lines {
             if let Some(zero) = memchr::memchr(0, &self.line) {
                 self.line.truncate(zero + 1);
             }
+            let is_whole_file = self.number == 1 && !matches!(self.line.last(), Some(b'\n' | 0));
+            if is_whole_file && self.line().contains(&b'\r') {
+                return Err(Error::new("lines end with a carriage return alone; use LF or CRLF"));
+            }
             if self.line.len() > MAX_LINE_BYTES {
                 return Err(too_long().at_line(self.number));
             }

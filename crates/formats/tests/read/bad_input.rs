@@ -85,6 +85,7 @@ fn bad_list_and_log_lines() {
     refused("kernelslist.g", "MemcpyHtoD,0x10,4\n", None, "names no kernel file");
     let edits = [
         ("0x0000000000000000 \n", "\n", 4, "short"),
+        ("0x0000000000000000 \n", "", 4, "run together"),
         ("CTA 1,0,0", "CTA 2,0,0", 4, "outside the grid"),
         ("SYS - 0x", "SYS - MREF per threads : 0x", 4, "edited mem_trace"),
         ("block size 64", "block size 0", 3, "is zero"),
@@ -95,6 +96,7 @@ fn bad_list_and_log_lines() {
 #[test]
 fn files_with_nothing_to_read() {
     refused("empty.trc", "", None, "empty");
+    refused("mac.log", LOG.replace('\n', "\r"), None, "carriage return");
     refused("blank.trc", "\n# nothing\n", None, "empty");
     refused("packed.trc.gz", compressed(b"", COMPRESSIONS[0]), None, "empty");
     refused(

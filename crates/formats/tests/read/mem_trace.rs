@@ -56,3 +56,22 @@ fn without_launch_lines_the_shape_is_inferred() {
     assert_eq!((info.grid.0, info.block.0), ([2, 1, 1], [64, 1, 1]));
     assert!(info.caveats[0].contains("launch line is missing"));
 }
+
+#[test]
+fn an_edited_tool_may_add_pcs_and_data() {
+    let edited = |line: &str| match line.split_once(" - 0x") {
+        Some((start, addresses)) => {
+            let triple = |(lane, address)| format!("Thread{lane},0x0000000040000000,{address} ");
+            let triples: String =
+                format!("0x{addresses}").split_whitespace().enumerate().map(triple).collect();
+            let start = start.replace("grid_launch_id", "SM_id 5 - grid_launch_id");
+            format!(
+                "{start} - pc 144 - Size 4 - MREF per threads(threadidx,data,address) : {triples}\n"
+            )
+        }
+        None => format!("{line}\n"),
+    };
+    let log: String = LOG.lines().map(edited).collect();
+    assert_eq!(listings(&log), listings(LOG));
+    assert_eq!(launches(&log)[0].sites()[0].pc, Some(144));
+}

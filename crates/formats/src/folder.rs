@@ -15,7 +15,7 @@ const SEARCHED_BYTES: u64 = 1 << 20;
 
 /// The files that make up a folder's trace, in natural order: `kernel-2` before `kernel-10`.
 ///
-/// A command list stands for all Accel-Sim kernel files. Of a file and its compressed copy, or a raw
+/// A command list stands for the whole folder. Of a file and its compressed copy, or a raw
 /// file and its grouped form, only one is given. Subfolders, hidden files and files that are not
 /// traces are passed over, so the result may be empty.
 pub fn trace_files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -32,9 +32,13 @@ pub fn trace_files(folder: &Path) -> Result<Vec<PathBuf>> {
         Format::by_name(path).or_else(by_content)
     };
     let mut files: Vec<_> = paths.into_par_iter().filter_map(|p| Some((format(&p)?, p))).collect();
-    if files.iter().any(|(format, _)| *format == Format::CommandList) {
-        files.retain(|(format, _)| *format != Format::AccelSim);
-    }
+    // A list under its usual name also outranks copies such as `kernelslist.g.bak`.
+    let rank = |(format, path): &(Format, PathBuf)| match format {
+        Format::CommandList => 1 + u8::from(Format::by_name(path).is_some()),
+        _ => 0,
+    };
+    let best = files.iter().map(rank).max();
+    files.retain(|file| Some(rank(file)) == best);
     let names: HashSet<PathBuf> = files.iter().map(|(_, path)| plain_name(path).into()).collect();
     let mut taken = HashSet::new();
     files.retain(|(_, path)| {

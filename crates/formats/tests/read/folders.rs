@@ -58,6 +58,8 @@ fn a_folder_follows_its_grouped_command_list() {
     let folder = folder(&[
         ("kernelslist.g", "kernel-9.traceg\r\nkernel-5.traceg\r\n\r\nkernel-1.traceg"),
         ("kernelslist", "kernel-1.trace\n"),
+        ("kernelslist.g.bak", "kernel-2.traceg\n"),
+        ("converted.trc", FOUR),
         ("kernelslist_ctx_0x55", "kernel-1.trace\n"),
         ("kernel-1.traceg", GROUPED),
         ("kernel-2.traceg", GROUPED),

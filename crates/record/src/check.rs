@@ -1,14 +1,15 @@
 //! Comparing the instrumented run's results with the original kernel's.
 
+use cachesim_instrument::ParameterKind;
 use cachesim_trace::Kind;
+use hashbrown::HashMap;
 use opencl3::kernel::Kernel;
 
 use crate::addresses::arguments_in;
 use crate::compiled::{Original, Traced};
 use crate::driver::Binding;
-use crate::stage::{Snapshot, Stage};
+use crate::stage::{Handle, Snapshot, Stage};
 use crate::{Argument, Range, Result};
-use cachesim_instrument::ParameterKind;
 
 /// Two compilers may round differently. A number agrees if it is this close to its twin, as a
 /// share of its own size or of the usual size in its buffer.
@@ -64,28 +65,32 @@ pub fn check(
 fn run_original(stage: &Stage, traced: &Traced, kernel: &Kernel, range: &Range) -> Result<()> {
     let largest_constant = stage.driver.device.handle.max_constant_buffer_size()? as usize;
     let arguments = || stage.request.arguments.iter().zip(&traced.instrumented.parameters);
-    let mut parts = Vec::new();
+    // OpenCL defines passing one memory object twice, but not two that cover the same bytes.
+    let mut parts = HashMap::new();
     for (argument, parameter) in arguments() {
         if let Argument::Buffer { memory, offset } = argument {
             let place = &stage.map.places[*memory];
             let start = place.start + *offset as usize;
             let is_constant = parameter.kind == ParameterKind::Constant;
             let end = if is_constant { place.end.min(start + largest_constant) } else { place.end };
-            parts.push(stage.memory.part(start..end)?);
+            parts.insert((memory, offset, is_constant), stage.memory.part(start..end)?);
         }
     }
-    let (mut parts, mut handles) = (parts.iter(), stage.handles.iter());
-    let bind = |(argument, parameter): (_, &cachesim_instrument::Parameter)| match (
-        argument,
-        parameter.kind,
-    ) {
-        (&Argument::Value(ref bytes), ParameterKind::Value(_)) => Some(Binding::Bytes(bytes)),
-        (&Argument::Local(bytes), ParameterKind::Local) => Some(Binding::Local(bytes as usize)),
-        (&Argument::Buffer { .. }, _) => parts.next().map(Binding::Buffer),
-        (&Argument::Image(_) | &Argument::Sampler(_), _) => Some(handles.next()?.binding()),
-        _ => Some(Binding::Null),
-    };
-    stage.driver.launch(kernel, &arguments().filter_map(bind).collect::<Vec<_>>(), range)
+    let (mut bindings, mut handles) = (Vec::new(), stage.handles.iter());
+    for (argument, parameter) in arguments() {
+        bindings.push(match (argument, parameter.kind) {
+            (Argument::Value(bytes), ParameterKind::Value(_)) => Binding::Bytes(bytes),
+            (Argument::Local(bytes), ParameterKind::Local) => Binding::Local(*bytes as usize),
+            (Argument::Buffer { memory, offset }, kind) => {
+                Binding::Buffer(&parts[&(memory, offset, kind == ParameterKind::Constant)])
+            }
+            (Argument::Image(_) | Argument::Sampler(_), _) => {
+                handles.next().map_or(Binding::Null, Handle::binding)
+            }
+            _ => Binding::Null,
+        });
+    }
+    stage.driver.launch(kernel, &bindings, range)
 }
 
 fn differing_arguments(stage: &Stage, traced: &Traced, results: &Snapshot) -> Result<Vec<String>> {

@@ -85,6 +85,10 @@ impl Clang {
         device_flags: &[String],
     ) -> Result<String> {
         let mut front_end: Vec<_> = COMMON.split(' ').chain(FRONT_END.split(' ')).collect();
+        if self.major_version() == Some(14) {
+            // Its quick table of builtins lacks `vload_half` unless the device has `cl_khr_fp16`.
+            front_end.extend(["-cl-no-stdinc", "-Xclang", "-finclude-default-header"]);
+        }
         front_end.extend(device_flags.iter().map(String::as_str).chain(options.for_clang()));
         let mut optimiser: Vec<_> = COMMON.split(' ').chain(OPTIMISER.split(' ')).collect();
         optimiser.extend(options.has("-cl-opt-disable").then_some("-O0"));

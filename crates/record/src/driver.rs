@@ -55,6 +55,10 @@ pub enum Binding<'a> {
 
 impl Driver {
     pub fn open(device: Device) -> Result<Self> {
+        // Kernels are compiled for `spir64`, and their structures are laid out accordingly.
+        if device.handle.address_bits()? != 64 || !device.handle.endian_little()? {
+            return Err(Error::Unsupported("its device is not a 64-bit little-endian one".into()));
+        }
         let context = Context::from_device(&device.handle)?;
         // The call that replaces this one is missing from OpenCL 1.2 drivers.
         #[allow(deprecated)]

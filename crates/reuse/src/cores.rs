@@ -1,6 +1,6 @@
 //! Deals a launch's blocks to the cores in batches, and runs each batch in every run.
 
-use cachesim_trace::{Block, Instruction, Launch, Result};
+use cachesim_trace::{Block, Error, Instruction, Launch, Result};
 use rayon::prelude::*;
 
 use crate::batch::{Batch, Warp, WarpReader};
@@ -37,9 +37,12 @@ pub fn run_all<V: Variant>(launch: &Launch, model: &Model) -> Result<Vec<Tally>>
     };
 
     let block_bytes = launch.encoded_bytes() / launch.block_count().max(1) + 64;
-    let (mut dealt_bytes, mut round) = (0, 0);
+    let (mut dealt_bytes, mut round, mut latest) = (0, 0, None);
     for block in launch.blocks() {
         let index = block.index()?;
+        if latest.replace(index) >= Some(index) {
+            return Err(Error::new("the trace is damaged: its blocks are out of order"));
+        }
         if u128::from(index) >= blocks {
             break;
         }

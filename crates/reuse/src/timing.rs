@@ -111,14 +111,16 @@ impl<T: Copy> Wheel<T> {
     /// A tick from `now` on before which nothing is due.
     #[inline]
     pub fn next(&self, mut now: u64) -> Option<u64> {
-        while self.length > 0 {
+        if self.length == 0 {
+            return None;
+        }
+        loop {
             let slot = self.slot(now);
             match self.occupied[slot / 64] >> (slot % 64) {
                 0 => now = (now | 63) + 1,
                 ahead => return Some(now + u64::from(ahead.trailing_zeros())),
             }
         }
-        None
     }
 
     #[inline]

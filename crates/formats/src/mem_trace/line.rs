@@ -18,7 +18,7 @@ pub enum Line {
         id: Option<u64>,
         info: Box<LaunchInfo>,
     },
-    Access(Access),
+    Access(Box<Access>),
 }
 
 pub struct Access {
@@ -69,7 +69,7 @@ fn parse(line: &[u8]) -> Result<Option<Line>> {
         line.starts_with(b"CTA") && has("- warp")
     };
     if is_access {
-        access(line).map(|access| Some(Line::Access(access)))
+        access(line).map(|access| Some(Line::Access(Box::new(access))))
     } else if if is_marked {
         has("- LAUNCH -")
     } else {

@@ -54,7 +54,7 @@ impl Log {
                 self.announced.extend(id.map(|id| ((context, id), index)));
                 Ok(())
             }
-            Line::Access(access) => self.access(access),
+            Line::Access(access) => self.access(&access),
         }
     }
 
@@ -87,8 +87,8 @@ impl Log {
         Ok(index)
     }
 
-    fn access(&mut self, access: Access) -> Result<()> {
-        let index = self.launch_of(&access)?;
+    fn access(&mut self, access: &Access) -> Result<()> {
+        let index = self.launch_of(access)?;
         let launch = &mut self.launches[index];
         if let Some(info) = &launch.info {
             block_index(info.grid, access.block)?;

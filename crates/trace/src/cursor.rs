@@ -56,6 +56,13 @@ impl WarpCursor {
         Ok(())
     }
 
+    /// The encoded bytes that come next, for prefetching.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn upcoming(&self) -> &[u8] {
+        self.stream.upcoming()
+    }
+
     /// Fills in the next instruction, or gives false at the end of the warp.
     #[inline(always)]
     pub fn next(&mut self, instruction: &mut Instruction) -> Result<bool> {

@@ -37,6 +37,11 @@ impl Stream {
         self.bytes.extend([0; PADDING]);
     }
 
+    #[inline(always)]
+    pub(crate) fn upcoming(&self) -> &[u8] {
+        self.bytes.get(self.position..).unwrap_or_default()
+    }
+
     /// Fills in the next instruction; false at the end.
     #[inline(always)]
     pub(crate) fn next(&mut self, body: &Body, out: &mut Instruction) -> Result<bool> {

@@ -10,6 +10,13 @@ pub(crate) fn mix(value: u64) -> u64 {
     value ^ value >> 31
 }
 
+/// A cheaper hash, of which only the high bits are well mixed.
+#[inline(always)]
+pub(crate) fn spread(value: u64) -> u64 {
+    let value = value.wrapping_mul(GOLDEN_RATIO);
+    (value ^ value >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
+}
+
 /// Maps a well-mixed value evenly onto `0..limit`.
 #[inline(always)]
 pub(crate) fn scale(mixed: u64, limit: u64) -> u64 {

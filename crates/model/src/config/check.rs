@@ -58,7 +58,7 @@ impl Config {
     fn check_gpu(&self) -> Checked {
         let gpu = &self.gpu;
         within("gpu.sms", gpu.sms, 1, 4096)?;
-        within("gpu.sms_per_cluster", gpu.sms_per_cluster, 1, 4096)?;
+        within("gpu.clusters", gpu.clusters, 1, 4096)?;
         within("gpu.warp_size", gpu.warp_size, 1, cachesim_trace::MAX_WARP_SIZE)?;
         let most =
             (MAX_RESIDENT_WARPS / u64::from(gpu.sms) * u64::from(gpu.warp_size)).min(1 << 16);
@@ -68,7 +68,8 @@ impl Config {
         within("gpu.shared_per_block_overhead", gpu.shared_per_block_overhead, 0, 1 << 20)?;
         within("gpu.clock_mhz", gpu.clock_mhz, 1, 100_000)?;
         within("gpu.dispatch_latency", gpu.dispatch_latency, 0, MAX_LATENCY)?;
-        within("gpu.dispatch_interval", gpu.dispatch_interval, 0, 10_000)?;
+        within("gpu.dispatch_interval", gpu.dispatch_interval, 0.0, 10_000.0)?;
+        within("gpu.dispatch_drift", gpu.dispatch_drift, 0, 4096)?;
         within("gpu.schedulers", gpu.schedulers, 1, 16)?;
         within("gpu.keep_age_probability", gpu.keep_age_probability, 0.0, 1.0)?;
         within("gpu.cycles_per_instruction", gpu.cycles_per_instruction, 0, 1000)?;
@@ -79,8 +80,10 @@ impl Config {
     fn check_l1(&self) -> Checked {
         let l1 = &self.l1;
         l1.cache.check("l1")?;
-        within("l1.miss_interval", l1.miss_interval, 0, 1000)?;
-        within("l1.miss_queue", l1.miss_queue, 0, 10_000)?;
+        within("l1.lookups_per_cycle", l1.lookups_per_cycle, 1, 64)?;
+        within("l1.bank_queue", l1.bank_queue, 0, MAX_LATENCY)?;
+        within("l1.sectors_per_cycle", l1.sectors_per_cycle, 1, 32)?;
+        within("l1.port_queue", l1.port_queue, 0, MAX_LATENCY)?;
         if !l1.carveouts.is_sorted() {
             return Err(ConfigError("l1.carveouts must be in rising order".into()));
         }
@@ -138,6 +141,7 @@ impl Cache {
         within(&key("sets"), self.sets.unwrap_or(1), 1, MAX_LINES as u32)?;
         within(&key("mshrs"), self.mshrs.unwrap_or(1), 1, 1 << 20)?;
         within(&key("latency"), self.latency, 0, MAX_LATENCY)?;
+        within(&key("clock_randomness"), self.clock_randomness, 0.0, 1.0)?;
         let names = policy::names();
         if names.contains(&self.policy) {
             return Ok(());

@@ -71,8 +71,8 @@ impl Config {
 pub struct Gpu {
     /// Streaming multiprocessors.
     pub sms: u32,
-    /// SMs that share a path to L2.
-    pub sms_per_cluster: u32,
+    /// Groups of SMs that each share a path to L2.
+    pub clusters: u32,
     /// Lanes in a warp.
     pub warp_size: u32,
     /// The most resident threads.
@@ -94,7 +94,9 @@ pub struct Gpu {
     /// From a block's end to the start of its successor.
     pub dispatch_latency: u32,
     /// Between block starts, over the whole GPU.
-    pub dispatch_interval: u32,
+    pub dispatch_interval: f64,
+    /// How many SMs early or late each round of the first blocks can start.
+    pub dispatch_drift: u32,
     /// Warp schedulers per SM.
     pub schedulers: u32,
     /// How each picks a warp.
@@ -138,10 +140,14 @@ pub struct L1 {
     pub local_write_back: bool,
     /// Whether global memory is cached, or only a thread's stack.
     pub caches_global: bool,
-    /// Cycles between requests to L2.
-    pub miss_interval: u32,
-    /// Requests that can wait for the port to L2.
-    pub miss_queue: u32,
+    /// Lines that it looks up in a cycle.
+    pub lookups_per_cycle: u32,
+    /// Cycles of work that can queue for its data banks.
+    pub bank_queue: u32,
+    /// The throughput of its port to L2. A request takes at least a cycle.
+    pub sectors_per_cycle: u32,
+    /// Cycles of work that can queue for that port.
+    pub port_queue: u32,
     /// Site numbers, or `file:line`, that skip L1.
     #[serde(with = "words")]
     pub bypass_sites: Vec<String>,
@@ -183,6 +189,9 @@ pub struct L2 {
     pub sectors_per_cycle: f64,
     /// Equal reads of one cluster that go to L2 as one.
     pub merge_limit: u32,
+    /// The most lines with partly written sectors, if there is a limit.
+    #[serde(with = "unlimited")]
+    pub partial_lines: Option<u32>,
 }
 
 /// The fields that both cache levels have.
@@ -207,6 +216,8 @@ pub struct Cache {
     /// The name of a replacement policy.
     #[serde(with = "lowercase")]
     pub policy: String,
+    /// For the `clock` policy: how often it tries a random way first.
+    pub clock_randomness: f64,
     /// What a store does.
     #[serde(with = "lowercase")]
     pub write_policy: WritePolicy,

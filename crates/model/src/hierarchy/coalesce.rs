@@ -9,6 +9,8 @@ use super::granules::LineShape;
 pub(super) struct Touch {
     pub line: u64,
     pub granules: u32,
+    /// Its set in L1, once the warp has worked that out.
+    pub set: u32,
 }
 
 pub(super) struct Coalescer {
@@ -46,6 +48,12 @@ impl Coalescer {
             return;
         }
         let stride = instruction.stride() as u64;
+        if let [first] = *starts
+            && stride > bytes.into()
+            && add_rising(first, stride, instruction.mask, bytes.into(), shape, out)
+        {
+            return;
+        }
         for span in instruction.spans() {
             let mut lanes = span.lanes >> span.lanes.trailing_zeros();
             if stride == 0 || (stride <= bytes.into() && lanes & lanes.wrapping_add(1) == 0) {
@@ -93,10 +101,52 @@ impl Coalescer {
                     Some(index) => own[index].granules |= granules,
                     None => {
                         *position = own.len() as u16;
-                        out.push(Touch { line, granules });
+                        out.push(Touch { line, granules, set: 0 });
                     }
                 }
             },
         );
     }
+}
+
+/// The common strided access: aligned, so that no lane straddles a line, and rising, so that a line
+/// can only repeat the one before it. False for any other.
+#[inline(always)]
+fn add_rising(
+    first: u64,
+    stride: u64,
+    mask: u64,
+    bytes: u64,
+    shape: LineShape,
+    out: &mut Vec<Touch>,
+) -> bool {
+    if !bytes.is_power_of_two()
+        || bytes > crate::SECTOR_BYTES
+        || (first | stride) & (bytes - 1) != 0
+        || (first | stride) >> 56 != 0
+    {
+        return false;
+    }
+    let granules = shape.between(0, bytes - 1);
+    let touch = |address: u64| Touch {
+        line: address >> shape.line_shift,
+        granules: granules << shape.granule(address),
+        set: 0,
+    };
+    let (mut lanes, mut open) = (mask >> mask.trailing_zeros(), touch(first));
+    if stride >> shape.line_shift != 0 && lanes & lanes.wrapping_add(1) == 0 {
+        out.extend((0..u64::from(lanes.count_ones())).map(|lane| touch(first + lane * stride)));
+        return true;
+    }
+    while lanes != 0 {
+        let next = touch(first + u64::from(lanes.trailing_zeros()) * stride);
+        if next.line == open.line {
+            open.granules |= next.granules;
+        } else {
+            out.push(std::mem::replace(&mut open, next));
+        }
+        lanes &= lanes - 1;
+    }
+    out.push(open);
+    true
 }

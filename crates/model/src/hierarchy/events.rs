@@ -4,19 +4,19 @@ use crate::classify::Classifier;
 use crate::{Access, Observer, Transfer};
 
 /// Time, SM, and a count within the SM's epoch.
-pub(super) type Order = (u64, u32, u32);
+pub(crate) type Order = (u64, u32, u32);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Event {
+pub(crate) enum Event {
     L1(Access),
     L2(Access),
     Dram(Transfer),
 }
 
-pub(super) type Events = Vec<(Order, Event)>;
+pub(crate) type Events = Vec<(Order, Event)>;
 
 /// An observer, with the classifiers of L1 and L2 where misses are classified.
-pub(super) struct Audience<'a> {
+pub(crate) struct Audience<'a> {
     pub observer: &'a mut dyn Observer,
     pub classifiers: Option<&'a mut [Classifier; 2]>,
 }

@@ -6,7 +6,7 @@ use crate::config::{Cache, Config};
 
 /// Granules taken in aligned groups, such as sectors.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Groups {
+pub(crate) struct Groups {
     /// The top bit of each group.
     tops: u32,
     width: u32,
@@ -52,7 +52,7 @@ impl Groups {
 
 /// How one level's lines divide into granules.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LineShape {
+pub(crate) struct LineShape {
     pub line_shift: u32,
     pub granule_shift: u32,
     /// The 32-byte sectors that are counted.
@@ -72,11 +72,16 @@ impl LineShape {
         }
     }
 
+    /// Which granule of its line an address is in.
+    #[inline(always)]
+    pub fn granule(self, address: u64) -> u32 {
+        (address as u32 & ((1 << self.line_shift) - 1)) >> self.granule_shift
+    }
+
     /// The granules from byte `first` to byte `last` of one line.
     #[inline(always)]
     pub fn between(self, first: u64, last: u64) -> u32 {
-        let granule = |address: u64| (address & ((1 << self.line_shift) - 1)) >> self.granule_shift;
-        ((2_u64 << granule(last)) - (1 << granule(first))) as u32
+        ((2_u64 << self.granule(last)) - (1 << self.granule(first))) as u32
     }
 
     /// Each line with bytes from `first` to `last`, and their granules.
@@ -96,6 +101,9 @@ impl LineShape {
     /// The same granules as lines of another level.
     #[inline(always)]
     pub fn convert(self, line: u64, mask: u32, other: Self, mut visit: impl FnMut(u64, u32)) {
+        if self.line_shift == other.line_shift {
+            return visit(line, mask);
+        }
         let address = line << self.line_shift;
         let offset = (address & ((1 << other.line_shift) - 1)) >> self.granule_shift;
         let width = 1 << (other.line_shift - self.granule_shift);

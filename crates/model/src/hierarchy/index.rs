@@ -3,7 +3,7 @@
 use strength_reduce::StrengthReducedU64;
 
 use crate::config::Indexing;
-use crate::random::{mix, scale};
+use crate::random::{mix, scale, spread};
 
 /// Maps numbers onto sets or slices.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ impl Indexer {
         let (quotient, remainder) = StrengthReducedU64::div_rem(number, self.count);
         let index = match self.indexing {
             Indexing::Hashed => {
-                let rotated = remainder + scale(mix(quotient ^ self.salt), count);
+                let rotated = remainder + scale(spread(quotient ^ self.salt), count);
                 rotated.min(rotated.wrapping_sub(count))
             }
             Indexing::Modulo => remainder,

@@ -5,7 +5,7 @@ use cachesim_trace::Space;
 use super::coalesce::Touch;
 use super::events::Event;
 use super::plan::Plan;
-use super::port::{Message, Output, Port, is_ticket};
+use super::port::{Message, Output, Port};
 use super::tags::{Line, Place, Tags};
 use crate::config::WritePolicy;
 use crate::{Access, Action, Lookup};
@@ -14,8 +14,6 @@ use crate::{Access, Action, Lookup};
 pub(super) struct L1 {
     tags: Tags,
     pub port: Port,
-    /// The slots whose `ready` may be a ticket.
-    filling: Vec<u32>,
     has_dirty_lines: bool,
 }
 
@@ -35,11 +33,11 @@ pub(super) struct Probe {
 pub(super) struct Served {
     /// The granules that were not there.
     pub absent: u32,
-    /// When the data is there: a time or a ticket.
-    pub ready: u64,
+    /// The port's ticket that the data comes with, or 0.
+    pub ticket: u64,
 }
 
-/// Nothing was done; try again at this time or ticket.
+/// Nothing was done; try again at this time, which may be unknown.
 pub(super) struct Stall(pub u64);
 
 #[inline(always)]
@@ -57,19 +55,17 @@ impl Probe {
 impl L1 {
     pub fn reset(&mut self, sm: u32, plan: &Plan, seed: u64) {
         if plan.config.l1.enabled {
-            self.tags.reset(plan.occupancy.l1, &plan.config.l1.cache.policy, seed);
+            self.tags.reset(plan.occupancy.l1, &plan.config.l1.cache, seed);
         }
         self.port.reset(sm);
-        self.filling.clear();
         self.has_dirty_lines = false;
     }
 
-    /// Gives the lines in flight their times, once the port has collected them.
+    /// Prefetches what looking up these lines will need.
     #[inline(always)]
-    pub fn settle(&mut self) {
-        for slot in self.filling.drain(..) {
-            let line = self.tags.line_at(slot as usize);
-            line.ready = self.port.redeem(line.ready);
+    pub fn prefetch(&self, touches: &[Touch]) {
+        for touch in touches {
+            self.tags.prefetch_set(touch.set as usize);
         }
     }
 
@@ -80,12 +76,12 @@ impl L1 {
         plan: &Plan,
         output: &mut Output,
     ) -> Result<Served, Stall> {
-        let Probe { touch: Touch { line: number, granules }, site, now, .. } = probe;
-        let set = plan.l1_sets.split(number).0;
-        let (place, absent, lookup) = if let Some(place) = self.tags.find(set, number) {
+        let Probe { touch: Touch { line: number, granules, set }, site, now, .. } = probe;
+        let (set, shape, arrived) = (set as usize, plan.l1_shape, self.port.arrived);
+        let (place, before, lookup) = if let Some(place) = self.tags.find(set, number) {
             let line = *self.tags.line(place);
-            let (absent, in_flight) = (granules & !line.valid, line.in_flight(granules, now));
-            if absent == 0 {
+            if granules & !line.valid == 0 {
+                let in_flight = line.in_flight(granules, arrived);
                 self.tags.touch(place, number, site);
                 self.observe(
                     probe,
@@ -94,32 +90,36 @@ impl L1 {
                     plan,
                     output,
                 );
-                return Ok(Served { absent, ready: if in_flight == 0 { 0 } else { line.ready } });
+                return Ok(Served {
+                    absent: 0,
+                    ticket: if in_flight == 0 { 0 } else { line.ready },
+                });
             }
             wait_for(self.port.accepts_from(true, plan), now)?;
             self.tags.touch(place, number, site);
-            (place, absent, Lookup::SectorMiss)
+            (place, line, Lookup::SectorMiss)
         } else {
             wait_for(self.port.accepts_from(true, plan), now)?;
-            (self.allocate(set, probe, plan, output)?, granules, Lookup::Miss)
+            (
+                self.allocate(set, probe, plan, output),
+                Line { number, ..Line::default() },
+                Lookup::Miss,
+            )
         };
-        let (slot, shape) = (self.tags.slot(place), plan.l1_shape);
-        let before = *self.tags.line_at(slot);
+        let absent = granules & !before.valid;
         self.observe(
             probe,
             (Action::Read, lookup, true),
-            [absent, before.in_flight(granules, now)],
+            [absent, before.in_flight(granules, arrived)],
             plan,
             output,
         );
         let fetched = shape.sectors.whole(shape.fills.whole(absent) & !before.valid);
-        let ready =
-            self.port.read(probe.message(Action::Read, fetched), before.ready, plan, output);
-        self.tags.line_at(slot).expect(fetched, now, ready);
-        if is_ticket(ready) {
-            self.filling.push(slot as u32);
-        }
-        Ok(Served { absent, ready })
+        let ticket = self.port.send(probe.message(Action::Read, fetched), true, plan, output);
+        let mut line = before;
+        line.expect(fetched, arrived, ticket);
+        *self.tags.line(place) = line;
+        Ok(Served { absent, ticket })
     }
 
     #[inline(always)]
@@ -129,7 +129,7 @@ impl L1 {
         plan: &Plan,
         output: &mut Output,
     ) -> Result<Served, Stall> {
-        let Probe { touch: Touch { line: number, granules }, site, now, .. } = probe;
+        let Probe { touch: Touch { line: number, granules, set }, site, now, .. } = probe;
         let l1 = &plan.config.l1;
         let policy = if l1.local_write_back && probe.space == Space::Local {
             WritePolicy::Back
@@ -137,7 +137,7 @@ impl L1 {
             l1.cache.write_policy
         };
         let allocates = l1.cache.write_allocate && policy != WritePolicy::Evict;
-        let set = plan.l1_sets.split(number).0;
+        let set = set as usize;
         let found = self.tags.find(set, number);
         let stays = policy == WritePolicy::Back && (found.is_some() || allocates);
         if !stays || found.is_none() {
@@ -154,7 +154,7 @@ impl L1 {
                 self.tags.touch(place, number, site);
                 Some(place)
             }
-            None if allocates => Some(self.allocate(set, probe, plan, output)?),
+            None if allocates => Some(self.allocate(set, probe, plan, output)),
             None => None,
         };
         if let Some(place) = place {
@@ -170,9 +170,9 @@ impl L1 {
         let lookup = super::lookup(found.is_some(), absent);
         self.observe(probe, (Action::Write, lookup, allocates), [absent, 0], plan, output);
         if !stays {
-            self.port.post(probe.message(Action::Write, granules), plan, output);
+            self.port.send(probe.message(Action::Write, granules), false, plan, output);
         }
-        Ok(Served { absent, ready: 0 })
+        Ok(Served { absent, ticket: 0 })
     }
 
     /// Goes to L2 without a lookup. One that writes drops the line, which would be stale.
@@ -185,11 +185,11 @@ impl L1 {
         plan: &Plan,
         output: &mut Output,
     ) -> Result<Served, Stall> {
-        let Touch { line: number, granules } = probe.touch;
+        let Touch { line: number, granules, set } = probe.touch;
         wait_for(self.port.accepts_from(waits, plan), probe.now)?;
         if action != Action::Read
             && plan.config.l1.enabled
-            && let Some(place) = self.tags.find(plan.l1_sets.split(number).0, number)
+            && let Some(place) = self.tags.find(set as usize, number)
         {
             let line = self.tags.remove(place);
             self.write_back(line, probe, plan, output);
@@ -197,13 +197,10 @@ impl L1 {
         self.observe(probe, (action, Lookup::Bypass, false), [granules, 0], plan, output);
         let asked =
             if action == Action::Read { plan.l1_shape.sectors.whole(granules) } else { granules };
-        let mut ready = 0;
-        if waits {
-            ready = self.port.read(probe.message(action, asked), 0, plan, output);
-        } else {
-            self.port.post(probe.message(action, asked), plan, output);
-        }
-        Ok(Served { absent: granules, ready })
+        Ok(Served {
+            absent: granules,
+            ticket: self.port.send(probe.message(action, asked), waits, plan, output),
+        })
     }
 
     /// Sends every written line to L2, as the end of a launch does.
@@ -223,30 +220,22 @@ impl L1 {
         }
     }
 
-    /// A line in flight cannot leave, so a miss that would evict one waits for it.
+    /// The victim may still be in flight: whoever waits for it holds its ticket.
     #[inline(always)]
-    fn allocate(
-        &mut self,
-        set: usize,
-        probe: Probe,
-        plan: &Plan,
-        output: &mut Output,
-    ) -> Result<Place, Stall> {
-        let (place, victim) = self.tags.make_room(set, probe.touch.line, probe.site);
-        if let Some(victim) = victim {
-            wait_for(victim.ready, probe.now)?;
-            if victim.dirty != 0 {
-                self.write_back(victim, probe, plan, output);
-            }
+    fn allocate(&mut self, set: usize, probe: Probe, plan: &Plan, output: &mut Output) -> Place {
+        let (place, evicts) = self.tags.make_room(set, probe.touch.line, probe.site);
+        if evicts && self.has_dirty_lines {
+            let victim = *self.tags.line(place);
+            self.write_back(victim, probe, plan, output);
         }
         self.tags.insert(place, probe.touch.line, probe.site);
-        Ok(place)
+        place
     }
 
     #[inline(never)]
     fn write_back(&mut self, line: Line, cause: Probe, plan: &Plan, output: &mut Output) {
         if line.dirty != 0 {
-            let touch = Touch { line: line.number, granules: line.dirty };
+            let touch = Touch { line: line.number, granules: line.dirty, set: 0 };
             let probe = Probe { touch, site: line.writer, lanes: 0, ..cause };
             self.observe(
                 probe,
@@ -255,7 +244,7 @@ impl L1 {
                 plan,
                 output,
             );
-            self.port.post(probe.message(Action::WriteBack, line.dirty), plan, output);
+            self.port.send(probe.message(Action::WriteBack, line.dirty), false, plan, output);
         }
     }
 

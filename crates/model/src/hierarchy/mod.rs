@@ -10,7 +10,6 @@ mod granules;
 pub(crate) mod index;
 mod l1;
 mod l2;
-mod merge;
 mod plan;
 mod port;
 mod scheduler;
@@ -187,7 +186,7 @@ fn overwrite(slices: &mut [Slice], copy: &HostCopy, plan: &Plan) {
         slices.iter_mut().for_each(|slice| slice.forget(&lines));
     }
     shape.cover(first, last, |line, granules| {
-        let route = plan.router.route(line);
+        let route = plan.router.route(line, 0);
         slices[route.slice as usize].overwrite(line, granules, route.set as usize, plan);
     });
 }

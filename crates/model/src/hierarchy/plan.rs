@@ -11,7 +11,7 @@ use crate::{Action, Config, Occupancy};
 
 /// A site, as the replay needs it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct SitePlan {
+pub(crate) struct SitePlan {
     pub role: Role,
     pub space: Space,
     pub bytes: u32,
@@ -25,7 +25,7 @@ pub(super) struct SitePlan {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Access(Action),
     Constant,
     Barrier,
@@ -35,13 +35,15 @@ pub(super) enum Role {
     End,
 }
 
-pub(super) struct Plan<'a> {
+pub(crate) struct Plan<'a> {
     pub config: &'a Config,
     pub sites: Vec<SitePlan>,
     pub occupancy: Occupancy,
     pub warps_per_block: usize,
     pub l1_shape: LineShape,
     pub l1_sets: Indexer,
+    /// By its number of sectors, the cycles that a request takes at an SM's port.
+    pub port_cycles: [u8; 33],
     pub router: Router,
     /// The lines of the buffers that skip L1.
     pub bypassed_lines: Vec<Range<u64>>,
@@ -70,6 +72,9 @@ impl<'a> Plan<'a> {
             warps_per_block: launch.warps_per_block(config.gpu.warp_size) as usize,
             l1_shape: LineShape::new(config, &config.l1.cache),
             l1_sets: Indexer::new(config.l1.cache.indexing, occupancy.l1.sets, 1),
+            port_cycles: std::array::from_fn(|sectors| {
+                (sectors as u32).div_ceil(config.l1.sectors_per_cycle) as u8
+            }),
             router: Router::new(config),
             bypassed_lines: bypassed
                 .map(|buffer| {
@@ -83,7 +88,7 @@ impl<'a> Plan<'a> {
 }
 
 /// Whether an entry of `l1.bypass_sites` means this site.
-pub(super) fn names_site(name: &str, index: usize, site: &Site) -> bool {
+pub(crate) fn names_site(name: &str, index: usize, site: &Site) -> bool {
     match name.rsplit_once(':') {
         Some((file, line)) => {
             line.parse() == Ok(site.line) && std::path::Path::new(&site.file).ends_with(file)

@@ -1,7 +1,7 @@
 //! An SM's way to L2: its requests, and the times of their answers.
 //!
-//! L2 answers between epochs, so within an epoch a request's time is a *ticket*: a number above
-//! any time, which [`Port::collect`] later turns into one.
+//! Reads are answered in the order that they were sent, so each takes a *ticket*, counted from 1, and
+//! whatever waits for several needs only the highest. L2 gives the times between epochs.
 
 use std::collections::VecDeque;
 
@@ -9,16 +9,12 @@ use super::events::{Event, Events};
 use super::plan::Plan;
 use crate::{Action, Counters, Transfer};
 
-const TICKET: u64 = 1 << 63;
-
-#[inline(always)]
-pub(super) fn is_ticket(time: u64) -> bool {
-    time >= TICKET
-}
+/// The time of a ticket that L2 has not answered yet.
+pub(crate) const UNKNOWN: u64 = u64::MAX;
 
 /// One line's worth of a request to L2. Its times count from the start of the epoch.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub line: u64,
     /// When it leaves the SM; L2 replaces this by when its data is back.
     pub time: u32,
@@ -33,7 +29,7 @@ pub(super) struct Request {
 
 /// Where the SMs of one thread put what they make in an epoch.
 #[derive(Default)]
-pub(super) struct Output {
+pub(crate) struct Output {
     pub epoch_start: u64,
     /// The requests for each group of slices.
     pub requests: Vec<Vec<Request>>,
@@ -41,112 +37,99 @@ pub(super) struct Output {
     pub events: Events,
 }
 
-#[derive(Clone, Copy)]
-struct Open {
-    group: u32,
-    index: u32,
-    /// Its answer counts as no earlier than this time or ticket. Once collected, its time.
-    time: u64,
-}
-
 #[derive(Default)]
-pub(super) struct Port {
+pub(crate) struct Port {
     pub sm: u32,
     /// Counts the SM's events and requests within an epoch.
     count: u32,
     free: u64,
-    open: Vec<Open>,
-    /// When each miss that holds an MSHR is answered. They are freed in order.
-    misses: VecDeque<u64>,
+    /// The highest ticket whose data is here.
+    pub arrived: u64,
+    /// The times of the tickets after it. Each holds an MSHR.
+    answers: VecDeque<u64>,
+    /// For the last of those, which were sent in this epoch: the request's group and place there.
+    open: Vec<(u32, u32)>,
 }
 
 impl Port {
     pub fn reset(&mut self, sm: u32) {
-        (self.sm, self.count, self.free) = (sm, 0, 0);
+        (self.sm, self.count, self.free, self.arrived) = (sm, 0, 0, 0);
         self.open.clear();
-        self.misses.clear();
+        self.answers.clear();
     }
 
-    /// When it can take a request; a ticket where that depends on an open one.
+    /// Brings `arrived` up to date.
+    #[inline(always)]
+    pub fn move_to(&mut self, now: u64) {
+        while self.answers.pop_front_if(|time| *time <= now).is_some() {
+            self.arrived += 1;
+        }
+    }
+
+    /// When a ticket's data is here, or [`UNKNOWN`].
+    #[inline(always)]
+    pub fn time_of(&self, ticket: u64) -> u64 {
+        if ticket > self.arrived { self.answers[(ticket - self.arrived - 1) as usize] } else { 0 }
+    }
+
+    /// When it can take a request, or [`UNKNOWN`].
     #[inline(always)]
     pub fn accepts_from(&self, is_miss: bool, plan: &Plan) -> u64 {
         let l1 = &plan.config.l1;
-        let queued = self.free.saturating_sub(u64::from(l1.miss_queue * l1.miss_interval));
-        match l1.cache.mshrs {
-            Some(limit) if is_miss && self.misses.len() >= limit as usize => {
-                queued.max(self.misses[0])
-            }
+        let queued = self.free.saturating_sub(l1.port_queue.into());
+        match l1.cache.mshrs.and_then(|limit| self.answers.len().checked_sub(limit as usize)) {
+            Some(holder) if is_miss => queued.max(self.answers[holder]),
             _ => queued,
         }
     }
 
-    /// Asks for granules of an L1 line. The time or ticket that it gives is no earlier than `after`.
+    /// Sends a message. Where it `is_awaited`, gives the ticket of its answer.
     #[inline(always)]
-    pub fn read(&mut self, message: Message, after: u64, plan: &Plan, output: &mut Output) -> u64 {
-        let ready = self.send(message, Some(after), plan, output);
-        if let Some(limit) = plan.config.l1.cache.mshrs {
-            if self.misses.len() >= limit as usize {
-                self.misses.pop_front();
-            }
-            self.misses.push_back(ready);
-        }
-        ready
-    }
-
-    /// Sends something that nothing waits for.
-    #[inline(always)]
-    pub fn post(&mut self, message: Message, plan: &Plan, output: &mut Output) {
-        self.send(message, None, plan, output);
-    }
-
-    #[inline(always)]
-    fn send(
+    pub fn send(
         &mut self,
         message: Message,
-        mut after: Option<u64>,
+        is_awaited: bool,
         plan: &Plan,
         output: &mut Output,
     ) -> u64 {
         let Message { action, line, granules, site, now } = message;
         let leaves = self.free.max(now);
-        self.free = leaves + u64::from(plan.config.l1.miss_interval);
-        if !plan.config.l2.enabled {
+        self.free =
+            leaves + u64::from(plan.port_cycles[plan.l1_shape.sectors.count(granules) as usize]);
+        if plan.config.l2.enabled {
+            let (time, tick) =
+                ((leaves - output.epoch_start) as u32, (now - output.epoch_start) as u16);
+            plan.l1_shape.convert(
+                line,
+                granules,
+                plan.router.shape,
+                #[inline(always)]
+                |line, granules| {
+                    let group = plan.router.group_of(line, output.requests.len());
+                    let requests = &mut output.requests[group];
+                    if is_awaited {
+                        self.open.push((group as u32, requests.len() as u32));
+                        self.answers.push_back(UNKNOWN);
+                    }
+                    self.count += 1;
+                    requests.push(Request {
+                        line,
+                        time,
+                        granules,
+                        site,
+                        count: self.count,
+                        sm: self.sm as u16,
+                        tick,
+                        action,
+                    });
+                },
+            );
+        } else {
             self.straight_to_dram(message, plan, output);
             let latency = plan.config.l2.cache.latency + plan.config.dram.latency;
-            return after.unwrap_or(0).max(leaves + u64::from(latency));
+            self.answers.extend(is_awaited.then_some(leaves + u64::from(latency)));
         }
-        let (time, tick) =
-            ((leaves - output.epoch_start) as u32, (now - output.epoch_start) as u16);
-        plan.l1_shape.convert(
-            line,
-            granules,
-            plan.router.shape,
-            #[inline(always)]
-            |line, granules| {
-                let group = plan.router.group_of(line, output.requests.len());
-                let requests = &mut output.requests[group];
-                if let Some(after) = &mut after {
-                    self.open.push(Open {
-                        group: group as u32,
-                        index: requests.len() as u32,
-                        time: *after,
-                    });
-                    *after = TICKET + self.open.len() as u64 - 1;
-                }
-                self.count += 1;
-                requests.push(Request {
-                    line,
-                    time,
-                    granules,
-                    site,
-                    count: self.count,
-                    sm: self.sm as u16,
-                    tick,
-                    action,
-                });
-            },
-        );
-        after.unwrap_or(0)
+        if is_awaited { self.arrived + self.answers.len() as u64 } else { 0 }
     }
 
     #[inline(always)]
@@ -184,32 +167,19 @@ impl Port {
     /// Takes in the answers to the requests of the epoch that began at `start`.
     #[inline(always)]
     pub fn collect(&mut self, answered: &[Vec<Request>], start: u64) {
-        for index in 0..self.open.len() {
-            let open = self.open[index];
-            let answer = start + u64::from(answered[open.group as usize][open.index as usize].time);
-            self.open[index].time = answer.max(self.redeem(open.time));
+        let known = self.answers.len() - self.open.len();
+        let mut latest = known.checked_sub(1).map_or(0, |last| self.answers[last]);
+        for (answer, (group, index)) in self.answers.range_mut(known..).zip(self.open.drain(..)) {
+            latest = latest.max(start + u64::from(answered[group as usize][index as usize].time));
+            *answer = latest;
         }
-        for miss in self.misses.iter_mut().rev().take_while(|miss| is_ticket(**miss)) {
-            *miss = self.open[(*miss - TICKET) as usize].time;
-        }
-    }
-
-    /// The time that a collected ticket stands for. A time stands for itself.
-    #[inline(always)]
-    pub fn redeem(&self, time: u64) -> u64 {
-        if is_ticket(time) { self.open[(time - TICKET) as usize].time } else { time }
-    }
-
-    /// Ends the life of the collected tickets.
-    pub fn begin_epoch(&mut self) {
-        self.open.clear();
         self.count = 0;
     }
 }
 
 /// Granules of one L1 line on their way to L2.
 #[derive(Clone, Copy)]
-pub(super) struct Message {
+pub(crate) struct Message {
     pub action: Action,
     pub line: u64,
     pub granules: u32,

@@ -80,6 +80,30 @@ impl Schedulers {
         if earliest == ASLEEP { u64::MAX } else { self.origin + u64::from(earliest) }
     }
 
+    /// Visits each warp that wakes before `end`.
+    #[inline(always)]
+    pub fn due(&self, end: u64, visit: impl Fn(usize)) {
+        let end = self.relative(end);
+        for (unit, seats) in self.wake.chunks_exact(self.seats_per_unit).enumerate() {
+            for (number, group) in seats
+                .as_chunks::<GROUP>()
+                .0
+                .iter()
+                .enumerate()
+                .filter(|_| self.units[unit].earliest < end)
+            {
+                let mut due =
+                    (0..GROUP).fold(0, |due, seat| due | u32::from(group[seat] < end) << seat);
+                while due != 0 {
+                    visit(
+                        (number * GROUP + due.trailing_zeros() as usize) * self.units.len() + unit,
+                    );
+                    due &= due - 1;
+                }
+            }
+        }
+    }
+
     /// Takes the next warp, which sleeps until it is woken. `now` is not before [`Self::earliest`].
     #[inline(always)]
     pub fn take(&mut self, now: u64, gpu: &Gpu) -> usize {
@@ -92,16 +116,26 @@ impl Schedulers {
         self.turn = following(unit);
         let seats = unit * self.seats_per_unit..(unit + 1) * self.seats_per_unit;
         let (wake, rank) = (&mut self.wake[seats.clone()], &self.rank[seats]);
-        let seat = self.owner.unwrap_or_else(|| {
-            let mut lowest = u32::MAX;
-            for (wake, rank) in wake.as_chunks::<GROUP>().0.iter().zip(rank.as_chunks::<GROUP>().0)
-            {
-                lowest = (0..GROUP).fold(lowest, |lowest, seat| {
-                    lowest.min(rank[seat] | u32::from(wake[seat] > now).wrapping_neg())
-                });
-            }
-            lanes::find(rank, lowest, |seat| wake[seat] <= now).expect("the unit has a ready warp")
-        });
+        let seat = self.owner.unwrap_or_else(
+            #[inline(always)]
+            || {
+                let mut lowest = u32::MAX;
+                for (wake, rank) in
+                    wake.as_chunks::<GROUP>().0.iter().zip(rank.as_chunks::<GROUP>().0)
+                {
+                    lowest = (0..GROUP).fold(lowest, |lowest, seat| {
+                        lowest.min(rank[seat] | u32::from(wake[seat] > now).wrapping_neg())
+                    });
+                }
+                lanes::find(
+                    rank,
+                    lowest,
+                    #[inline(always)]
+                    |seat| wake[seat] <= now,
+                )
+                .expect("the unit has a ready warp")
+            },
+        );
         let mut earliest = ASLEEP;
         for (number, group) in wake.as_chunks::<GROUP>().0.iter().enumerate() {
             let taken = seat.wrapping_sub(number * GROUP) as u32;

@@ -15,6 +15,8 @@ use crate::Counters;
 
 /// Below this many requests, sorting beats counting into a bucket per cycle.
 const FEW_REQUESTS: usize = 48;
+/// How many requests ahead each step of prefetching runs.
+const PREFETCH_DISTANCE: usize = 6;
 
 pub(super) fn lock<T>(shared: &Padded<Mutex<T>>) -> MutexGuard<'_, T> {
     shared.0.lock().expect("another thread of this replay panicked")
@@ -111,7 +113,7 @@ impl Group<'_> {
             for (index, request) in (0..).zip(inbox) {
                 let next = &mut starts[if is_few { 0 } else { usize::from(request.tick) }];
                 queue[*next as usize] =
-                    Waiting { team, index, route: plan.router.route(request.line) };
+                    Waiting { team, index, route: plan.router.route(request.line, request.sm) };
                 *next += 1;
             }
         }
@@ -141,7 +143,18 @@ pub(super) fn run_group(
     exchange(&mut group.inboxes);
     group.line_up(epoch, plan);
     let Group { slices, counters, events, inboxes, queue, .. } = group;
-    for &Waiting { team, index, route } in queue.iter() {
+    let slice = |route: Route| usize::from(route.slice) >> groups.trailing_zeros();
+    for (position, &Waiting { team, index, route }) in queue.iter().enumerate() {
+        if let Some(&Waiting { team, index, route }) = queue.get(position + 2 * PREFETCH_DISTANCE) {
+            slices[slice(route)].prefetch_sets(
+                route,
+                &inboxes[team as usize][index as usize],
+                &plan.router,
+            );
+        }
+        if let Some(&Waiting { team, index, route }) = queue.get(position + PREFETCH_DISTANCE) {
+            slices[slice(route)].prefetch_ways(route, &inboxes[team as usize][index as usize]);
+        }
         let request = &mut inboxes[team as usize][index as usize];
         let mut visit = Visit {
             request: *request,
@@ -151,7 +164,7 @@ pub(super) fn run_group(
             counters,
             events,
         };
-        let answer = slices[route.slice as usize >> groups.trailing_zeros()].serve(&mut visit);
+        let answer = slices[slice(route)].serve(route, &mut visit);
         request.time = (answer - epoch.start).min(u32::MAX.into()) as u32;
     }
     exchange(inboxes);

@@ -2,9 +2,10 @@
 
 use cachesim_trace::{Block, Result};
 
+use super::coalesce::Touch;
 use super::l1::{L1, Probe, Stall};
 use super::plan::{Plan, Role};
-use super::port::{Output, Request, is_ticket};
+use super::port::{Output, Request, UNKNOWN};
 use super::scheduler::Schedulers;
 use super::warp::{Decoder, Operation, Warp};
 use crate::random::mix;
@@ -24,10 +25,11 @@ struct Unfinished {
     done: usize,
 }
 
-/// A warp whose wake time depends on tickets.
+/// A warp that waits for a ticket whose time is not known yet.
 #[derive(Clone, Copy)]
 struct Sleeper {
     warp: u32,
+    ticket: u64,
     delay: u32,
     earliest: u64,
 }
@@ -38,13 +40,12 @@ pub(super) struct Sm {
     pub next_event: u64,
     /// When the load/store unit can look up its next line.
     clock: u64,
+    /// When the data banks will have served all that has been looked up.
+    banks_free: u64,
     unfinished: Option<Unfinished>,
     schedulers: Schedulers,
     warps: Vec<Warp>,
     l1: L1,
-    /// Which warp waits for which ticket, and for each warp whether it is listed.
-    tickets: Vec<(u32, u64)>,
-    holds_ticket: Vec<bool>,
     sleepers: Vec<Sleeper>,
     slots: Vec<Slot>,
     arrivals: Vec<(Block, u64)>,
@@ -69,12 +70,10 @@ impl Sm {
         if self.warps.len() < warps {
             self.warps.resize_with(warps, Warp::default);
         }
-        self.holds_ticket.clear();
-        self.holds_ticket.resize(warps, false);
         self.slots.resize_with(slots, Slot::default);
         self.schedulers.reset(&plan.config.gpu, warps, plan.start, seed);
         self.l1.reset(number, plan, !seed);
-        (self.clock, self.next_event) = (plan.start, u64::MAX);
+        (self.clock, self.banks_free, self.next_event) = (plan.start, 0, u64::MAX);
     }
 
     pub fn number(&self) -> u32 {
@@ -100,6 +99,16 @@ impl Sm {
         if !self.arrivals.is_empty() {
             self.start_blocks(plan, &mut workspace.decoder)?;
         }
+        self.schedulers.due(
+            end,
+            #[inline(always)]
+            |warp| self.warps[warp].prefetch(),
+        );
+        self.schedulers.due(
+            end,
+            #[inline(always)]
+            |warp| self.warps[warp].prefetch_window(),
+        );
         self.next_event = loop {
             let now = if self.unfinished.is_some() {
                 self.clock
@@ -135,17 +144,10 @@ impl Sm {
     #[inline(always)]
     fn take_answers(&mut self, workspace: &Workspace) {
         self.l1.port.collect(&workspace.answered, workspace.answered_start);
-        self.l1.settle();
-        for (warp, ticket) in self.tickets.drain(..) {
-            let ready = &mut self.warps[warp as usize].data_ready;
-            *ready = (*ready).max(self.l1.port.redeem(ticket));
-            self.holds_ticket[warp as usize] = false;
+        for Sleeper { warp, ticket, delay, earliest } in self.sleepers.drain(..) {
+            self.schedulers
+                .wake(warp as usize, earliest.max(self.l1.port.time_of(ticket) + u64::from(delay)));
         }
-        for Sleeper { warp, delay, earliest } in self.sleepers.drain(..) {
-            let time = self.warps[warp as usize].data_ready + u64::from(delay);
-            self.schedulers.wake(warp as usize, time.max(earliest));
-        }
-        self.l1.port.begin_epoch();
     }
 
     #[inline(always)]
@@ -182,8 +184,13 @@ impl Sm {
     ) -> bool {
         let (site, warp) = (&plan.sites[operation.site as usize], &mut self.warps[index]);
         let touches = &warp.touches[operation.first as usize..][..operation.count.into()];
-        let (resumed_at, groups) = (done, plan.l1_shape.sectors);
-        let (mut sectors, mut misses, mut ready, mut now) = (0, 0, 0, self.clock);
+        let (resumed_at, groups, l1, mut lookups) =
+            (done, plan.l1_shape.sectors, &plan.config.l1, 0);
+        let (mut sectors, mut misses, mut ticket, mut now) = (0, 0, warp.ticket, self.clock);
+        self.l1.port.move_to(now);
+        if touches.len() > 2 && !site.bypasses_l1 {
+            self.l1.prefetch(touches);
+        }
         let action = if let Role::Access(action) = operation.role { action } else { Action::Read };
         while let Some(&touch) = touches.get(done).filter(|_| now < end) {
             let lanes = if done == 0 { operation.lanes.into() } else { 0 };
@@ -217,23 +224,31 @@ impl Sm {
                 Ok(served) => {
                     sectors += groups.count(touch.granules);
                     misses += groups.count(served.absent);
-                    if is_ticket(served.ready) {
-                        self.tickets.push((index as u32, served.ready));
-                        self.holds_ticket[index] = true;
-                    } else {
-                        ready = ready.max(served.ready);
+                    ticket = ticket.max(served.ticket);
+                    (done, lookups) = (done + 1, lookups + 1);
+                    if lookups == l1.lookups_per_cycle {
+                        (now, lookups) = (now + 1, 0);
                     }
-                    (done, now) = (done + 1, now + 1);
                 }
-                Err(Stall(until)) => now = if is_ticket(until) { end } else { until },
+                Err(Stall(until)) => {
+                    now = if until == UNKNOWN { end } else { until };
+                    if now < end {
+                        self.l1.port.move_to(now);
+                    }
+                }
             }
         }
         let lanes = if resumed_at == 0 && done > 0 { operation.lanes.into() } else { 0 };
         output.counters.add_issued(action, site.space, lanes, sectors, sectors - misses);
-        if operation.role == Role::Access(Action::Read) {
-            ready = ready.max(now + u64::from(plan.config.l1.cache.latency));
+        now += u64::from(lookups != 0);
+        if done == touches.len() && operation.role != Role::Constant {
+            self.banks_free = self.banks_free.max(self.clock) + u64::from(bank_cycles(touches));
+            now = now.max(self.banks_free.saturating_sub(l1.bank_queue.into()));
+            if action == Action::Read {
+                warp.hits_ready = now.max(self.banks_free) + u64::from(l1.cache.latency);
+            }
         }
-        (warp.data_ready, self.clock) = (warp.data_ready.max(ready), now);
+        (warp.ticket, self.clock) = (ticket, now);
         if done < touches.len() {
             self.unfinished = Some(Unfinished { warp: index, done });
         }
@@ -258,12 +273,20 @@ impl Sm {
         if instructions != 0 {
             earliest = earliest.max(self.schedulers.book(index, now.min(self.clock), instructions));
         }
-        if !waits {
-            self.schedulers.wake(index, earliest);
-        } else if self.holds_ticket[index] {
-            self.sleepers.push(Sleeper { warp: index as u32, delay, earliest });
+        let mut answered = 0;
+        if waits {
+            earliest = earliest.max(warp.hits_ready + u64::from(delay));
+            answered = self.l1.port.time_of(warp.ticket);
+        }
+        if answered == UNKNOWN {
+            self.sleepers.push(Sleeper {
+                warp: index as u32,
+                ticket: warp.ticket,
+                delay,
+                earliest,
+            });
         } else {
-            self.schedulers.wake(index, earliest.max(warp.data_ready + u64::from(delay)));
+            self.schedulers.wake(index, earliest.max(answered + u64::from(delay)));
         }
         Ok(())
     }
@@ -315,4 +338,14 @@ impl Sm {
         }
         Ok(())
     }
+}
+
+/// Each of the 32 banks serves one word of every line, one line a cycle. Sharing the words evenly
+/// among the banks in use is exact for any one stride.
+#[inline(always)]
+fn bank_cycles(touches: &[Touch]) -> u32 {
+    let (words, banks) = touches.iter().fold((0, 0), |(words, banks), touch| {
+        (words + touch.granules.count_ones(), banks | touch.granules)
+    });
+    if words == banks.count_ones() { 1 } else { words.div_ceil(banks.count_ones()) }
 }

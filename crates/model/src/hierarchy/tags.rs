@@ -2,7 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use crate::policy::{self, Lru, Policy, Reference};
+use crate::config::Cache;
+use crate::policy::{self, Clock, Lru, Policy, Reference};
 use crate::{Geometry, lanes};
 
 /// One line. Its masks are of granules.
@@ -11,7 +12,7 @@ use crate::{Geometry, lanes};
 pub(super) struct Line {
     /// Its address over the line size.
     pub number: u64,
-    /// When the last of `arriving` is there.
+    /// When the last of `arriving` is there: in L2 a time, in L1 a ticket of its port.
     pub ready: u64,
     /// What is there or on its way.
     pub valid: u32,
@@ -37,9 +38,10 @@ impl Line {
     }
 }
 
-/// LRU is the usual policy, so it is called directly.
+/// The policies of the presets are called directly.
 enum Replacement {
     Lru(Lru),
+    Clock(Clock),
     Other(Box<dyn Policy>),
 }
 
@@ -86,7 +88,7 @@ fn fingerprint(line: u64) -> u32 {
 
 impl Tags {
     /// Makes it an empty cache of the given shape.
-    pub fn reset(&mut self, geometry: Geometry, policy: &str, seed: u64) {
+    pub fn reset(&mut self, geometry: Geometry, cache: &Cache, seed: u64) {
         let width = 2 * self.ways;
         if self.used_sets.len() >= self.sets {
             self.words.fill(0);
@@ -102,8 +104,9 @@ impl Tags {
             self.words = vec![0; 2 * self.lines.len() + 16];
             self.skip = self.words.as_ptr().align_offset(64).min(16);
         }
-        self.replacement = match policy {
+        self.replacement = match cache.policy.as_str() {
             Lru::NAME => Replacement::Lru(Lru::default()),
+            Clock::NAME => Replacement::Clock(Clock::new(cache.clock_randomness, seed)),
             other => Replacement::Other(policy::create(other, geometry, seed)),
         };
     }
@@ -136,8 +139,51 @@ impl Tags {
 
     #[inline(always)]
     pub fn find(&self, set: usize, line: u64) -> Option<Place> {
-        let is_it = |way: usize| self.lines[set * self.ways + way].number == line;
-        lanes::find(self.fingerprints(set), fingerprint(line), is_it).map(|way| Place { set, way })
+        lanes::find(
+            self.fingerprints(set),
+            fingerprint(line),
+            #[inline(always)]
+            |way| self.lines[set * self.ways + way].number == line,
+        )
+        .map(|way| Place { set, way })
+    }
+
+    /// Prefetches a set's fingerprints and policy states.
+    #[inline(always)]
+    pub fn prefetch_set(&self, set: usize) {
+        let start = self.words.as_ptr().wrapping_add(self.start(set));
+        lanes::prefetch(start);
+        lanes::prefetch(start.wrapping_add(self.ways));
+        if self.ways > 16 {
+            lanes::prefetch(start.wrapping_add(16));
+            lanes::prefetch(start.wrapping_add(self.ways + 16));
+        }
+    }
+
+    /// Prefetches the way that `line` is in, or is likely to go to, and says whether it seems to be there.
+    #[inline(always)]
+    pub fn prefetch_way(&self, set: usize, line: u64) -> bool {
+        let (fingerprints, states) =
+            self.words[self.start(set)..][..2 * self.ways].split_at(self.ways);
+        let held = lanes::find(
+            fingerprints,
+            fingerprint(line),
+            #[inline(always)]
+            |_| true,
+        );
+        let way = match (held, &self.replacement) {
+            (Some(way), _) => way,
+            (None, Replacement::Lru(lru)) if fingerprints[self.ways - 1] != 0 => lru.oldest(states),
+            (None, _) => lanes::find(
+                fingerprints,
+                0,
+                #[inline(always)]
+                |_| true,
+            )
+            .unwrap_or(0),
+        };
+        lanes::prefetch(self.lines.as_ptr().wrapping_add(set * self.ways + way));
+        held.is_some()
     }
 
     /// Tells the policy of a hit.
@@ -147,25 +193,27 @@ impl Tags {
         let states = &mut self.words[start..][..self.ways];
         match &mut self.replacement {
             Replacement::Lru(lru) => lru.touch(states, way),
+            Replacement::Clock(clock) => clock.hit(states, way, Reference { set, line, site }),
             Replacement::Other(policy) => policy.hit(states, way, Reference { set, line, site }),
         }
     }
 
-    /// Where `line` would go, and the line that would leave for it.
+    /// Where `line` would go, and whether another line would leave for it.
     #[inline(always)]
-    pub fn make_room(&mut self, set: usize, line: u64, site: u32) -> (Place, Option<Line>) {
+    pub fn make_room(&mut self, set: usize, line: u64, site: u32) -> (Place, bool) {
         if let Some(way) = lanes::find(self.fingerprints(set), 0, |_| true) {
-            return (Place { set, way }, None);
+            return (Place { set, way }, false);
         }
         let start = self.start(set) + self.ways;
         let states = &mut self.words[start..][..self.ways];
         let way = match &mut self.replacement {
             Replacement::Lru(lru) => lru.oldest(states),
+            Replacement::Clock(clock) => clock.victim(states, Reference { set, line, site }),
             Replacement::Other(policy) => {
                 policy.victim(states, Reference { set, line, site }) % self.ways
             }
         };
-        (Place { set, way }, Some(self.lines[set * self.ways + way]))
+        (Place { set, way }, true)
     }
 
     /// Puts a line with no valid data in the place that [`Self::make_room`] gave.
@@ -179,6 +227,7 @@ impl Tags {
         fingerprints[way] = fingerprint(line);
         match &mut self.replacement {
             Replacement::Lru(lru) => lru.touch(states, way),
+            Replacement::Clock(clock) => clock.fill(states, way, Reference { set, line, site }),
             Replacement::Other(policy) => policy.fill(states, way, Reference { set, line, site }),
         }
         *self.line(place) = Line { number: line, ..Line::default() };

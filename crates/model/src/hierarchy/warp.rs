@@ -5,6 +5,7 @@ use cachesim_trace::{Block, Instruction, Result, WarpCursor};
 use super::coalesce::{Coalescer, Touch};
 use super::plan::{Plan, Role, SitePlan};
 use crate::Action;
+use crate::lanes::prefetch;
 
 /// A coalesced instruction.
 #[derive(Clone, Copy, Debug)]
@@ -29,15 +30,16 @@ pub(super) struct Decoder {
 }
 
 #[derive(Default)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Warp {
     /// The current window, and perhaps the first operation of the next.
     operations: Vec<Operation>,
     pub touches: Vec<Touch>,
     next: usize,
     window: usize,
-    /// When the last of the data that it has asked for arrives, as far as that is known.
-    pub data_ready: u64,
+    /// When the data of its hits is there, and the last ticket that its misses wait for.
+    pub hits_ready: u64,
+    pub ticket: u64,
     /// Its number in the grid.
     pub number: u64,
     cursor: WarpCursor,
@@ -49,8 +51,26 @@ impl Warp {
             block.index()?.wrapping_mul(plan.warps_per_block as u64).wrapping_add(warp as u64);
         self.operations.clear();
         self.touches.clear();
-        (self.next, self.window, self.data_ready) = (0, 0, 0);
+        (self.next, self.window, self.hits_ready, self.ticket) = (0, 0, 0, 0);
         self.cursor.start(block, warp as u32, plan.config.gpu.warp_size)
+    }
+
+    /// The first step of prefetching for a warp that is about to run.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        (0..4).for_each(|line| {
+            prefetch(std::ptr::from_ref(self).cast::<u8>().wrapping_add(64 * line))
+        });
+    }
+
+    /// The second step.
+    #[inline(always)]
+    pub fn prefetch_window(&self) {
+        prefetch(self.operations.as_ptr().wrapping_add(self.next));
+        for touch in self.touches.iter().step_by(4).take(8) {
+            prefetch(touch);
+        }
+        prefetch(self.cursor.upcoming().as_ptr());
     }
 
     #[inline(always)]
@@ -152,14 +172,19 @@ impl Warp {
                     coalescer.coalesce(instruction, site.bytes, plan.l1_shape, &mut self.touches)
                 }
                 (Role::Constant, Some(&address)) => {
-                    self.touches
-                        .push(Touch { line: address >> plan.l1_shape.line_shift, granules: 0 });
+                    self.touches.push(Touch {
+                        line: address >> plan.l1_shape.line_shift,
+                        ..Touch::default()
+                    });
                 }
                 (Role::Barrier, _) => {}
                 _ => continue,
             }
             (operation.site, operation.role, operation.instructions) =
                 (instruction.site, site.role, site.instructions);
+            for touch in &mut self.touches[first as usize..] {
+                touch.set = plan.l1_sets.split(touch.line).0 as u32;
+            }
             operation.count = (self.touches.len() as u32 - first) as u16;
             operation.lanes = instruction.mask.count_ones() as u8;
             break;

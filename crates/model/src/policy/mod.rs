@@ -22,6 +22,7 @@
 //! assert!(Config::preset("h100", &["l1.policy=pin"]).is_ok());
 //! ```
 
+mod clock;
 mod frequency;
 mod random;
 mod recency;
@@ -29,6 +30,7 @@ mod srrip;
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
+pub(crate) use clock::Clock;
 pub(crate) use recency::Lru;
 
 use crate::Geometry;
@@ -60,12 +62,13 @@ pub trait Policy: Send + Sync {
 type Factory = Arc<dyn Fn(Geometry, u64) -> Box<dyn Policy> + Send + Sync>;
 
 static POLICIES: LazyLock<RwLock<Vec<(String, Factory)>>> = LazyLock::new(|| {
-    let rows: [(&str, Factory); 6] = [
+    let rows: [(&str, Factory); 7] = [
         (Lru::NAME, Arc::new(|_, _| Box::new(Lru::default()))),
         ("fifo", Arc::new(|_, _| Box::new(recency::Fifo::default()))),
         ("random", Arc::new(|_, seed| Box::new(random::Uniform::new(seed)))),
         ("lfu", Arc::new(|_, _| Box::new(frequency::Lfu))),
         ("mru", Arc::new(|_, _| Box::new(recency::Mru::default()))),
+        (Clock::NAME, Arc::new(|_, seed| Box::new(Clock::new(0.0, seed)))),
         ("srrip", Arc::new(|_, _| Box::new(srrip::Srrip))),
     ];
     RwLock::new(rows.map(|(name, factory)| (name.to_owned(), factory)).into())

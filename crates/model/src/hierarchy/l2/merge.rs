@@ -27,6 +27,11 @@ fn entry(cluster: u16, line: u64) -> usize {
 }
 
 impl Merger {
+    #[inline(always)]
+    pub fn prefetch(&self, cluster: u16, line: u64) {
+        crate::lanes::prefetch(self.leaders.as_ptr().wrapping_add(entry(cluster, line)));
+    }
+
     /// The time of the answer that this read can share.
     #[inline(always)]
     pub fn join(

@@ -4,106 +4,23 @@
 //! So one [`Slice`] can take a request all the way: merging, the SM's partition, the line's home
 //! partition and DRAM.
 
+mod merge;
+mod queue;
+mod router;
+mod visit;
+
 use std::collections::VecDeque;
 
-use super::events::{Event, Events};
-use super::granules::LineShape;
-use super::index::Indexer;
-use super::merge::Merger;
+use self::merge::Merger;
+use self::queue::Queue;
+pub(super) use self::router::{Route, Router};
+pub(super) use self::visit::Visit;
 use super::plan::Plan;
 use super::port::Request;
 use super::tags::{Line, Place, Tags};
 use crate::config::{Config, WritePolicy};
-use crate::random::{mix, scale};
-use crate::{Access, Action, Counters, Lookup, Transfer};
-
-/// Queues keep time in this many parts of a cycle.
-const FRACTION: u32 = 10;
-
-/// Where an address belongs.
-pub(super) struct Router {
-    pub shape: LineShape,
-    /// Slices in one partition.
-    pub slices: usize,
-    partitions: u64,
-    slice_indexer: Indexer,
-    set_indexer: Indexer,
-    interleave_shift: u32,
-    home_shift: u32,
-    /// What one sector takes at a slice and at its DRAM channel, in parts of a cycle.
-    slice_cost: u64,
-    dram_cost: u64,
-    /// Each SM's cluster and partition.
-    places: Vec<(u16, u16)>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Route {
-    pub slice: u32,
-    pub set: u32,
-}
-
-impl Router {
-    pub fn new(config: &Config) -> Self {
-        let l2 = &config.l2;
-        let slices = l2.slices / l2.partitions;
-        let cost = |rate: f64| (f64::from(1 << FRACTION) / rate).round() as u64;
-        let cluster = |sm| sm / config.gpu.sms_per_cluster;
-        Self {
-            shape: LineShape::new(config, &l2.cache),
-            slices: slices as usize,
-            partitions: l2.partitions.into(),
-            slice_indexer: Indexer::new(l2.slice_indexing, slices, 2),
-            set_indexer: Indexer::new(l2.cache.indexing, config.l2_geometry().sets, 3),
-            interleave_shift: (l2.interleave / l2.cache.line).max(1).ilog2(),
-            home_shift: (l2.home_interleave / l2.cache.line).max(1).ilog2(),
-            slice_cost: cost(l2.sectors_per_cycle),
-            dram_cost: cost(config.dram.sectors_per_cycle / f64::from(slices)),
-            places: (0..config.gpu.sms)
-                .map(|sm| (cluster(sm) as u16, (cluster(sm) % l2.partitions) as u16))
-                .collect(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn route(&self, line: u64) -> Route {
-        let (slice, rank) = self.slice_indexer.split(line >> self.interleave_shift);
-        let within_slice =
-            rank << self.interleave_shift | line & ((1 << self.interleave_shift) - 1);
-        Route { slice: slice as u32, set: self.set_indexer.split(within_slice).0 as u32 }
-    }
-
-    /// Slices are dealt out in turn to `groups`, a power of two.
-    #[inline(always)]
-    pub fn group_of(&self, line: u64, groups: usize) -> usize {
-        if groups == 1 {
-            0
-        } else {
-            self.slice_indexer.split(line >> self.interleave_shift).0 & (groups - 1)
-        }
-    }
-
-    #[inline(always)]
-    fn home(&self, line: u64) -> usize {
-        scale(mix(line >> self.home_shift), self.partitions) as usize
-    }
-}
-
-/// Something that serves one request at a time.
-#[derive(Clone, Copy, Default)]
-struct Queue {
-    free: u64,
-}
-
-impl Queue {
-    /// When a request that arrives at `now` has its turn.
-    #[inline(always)]
-    fn join(&mut self, now: u64, cost: u64) -> u64 {
-        let turn = self.free.max(now << FRACTION);
-        self.free = turn + cost;
-        turn >> FRACTION
-    }
-}
+use crate::random::mix;
+use crate::{Action, Lookup};
 
 /// A slice's share of one partition.
 #[derive(Default)]
@@ -112,6 +29,8 @@ struct Bank {
     queue: Queue,
     /// When each miss that holds an MSHR is answered.
     misses: VecDeque<u64>,
+    /// The lines that were left with partly written sectors, and their sets, oldest first.
+    partial: VecDeque<(u64, usize)>,
 }
 
 #[derive(Default)]
@@ -119,16 +38,6 @@ pub(super) struct Slice {
     banks: Vec<Bank>,
     merger: Merger,
     dram: Queue,
-}
-
-/// A request on its way through a slice, and where its effects are counted.
-pub(super) struct Visit<'a> {
-    pub request: Request,
-    pub set: usize,
-    pub epoch_start: u64,
-    pub plan: &'a Plan<'a>,
-    pub counters: &'a mut Counters,
-    pub events: &'a mut Events,
 }
 
 /// What a lookup for reading found.
@@ -146,25 +55,41 @@ impl Slice {
         self.banks.resize_with(config.l2.partitions as usize, Bank::default);
         for (partition, bank) in self.banks.iter_mut().enumerate() {
             let seed = mix(!config.seed) ^ (number << 8 | partition) as u64;
-            bank.tags.reset(config.l2_geometry(), &config.l2.cache.policy, seed);
+            bank.tags.reset(config.l2_geometry(), &config.l2.cache, seed);
+            bank.partial.clear();
         }
     }
 
     /// When all that it was asked for is done.
     pub fn idle_from(&self) -> u64 {
-        self.banks
-            .iter()
-            .fold(self.dram.free, |free, bank| free.max(bank.queue.free))
-            .div_ceil(1 << FRACTION)
+        self.banks.iter().map(|bank| bank.queue.idle_from()).fold(self.dram.idle_from(), u64::max)
+    }
+
+    /// The first step of prefetching for a request that is coming up.
+    #[inline(always)]
+    pub fn prefetch_sets(&self, route: Route, request: &Request, router: &Router) {
+        self.banks[usize::from(route.near)].tags.prefetch_set(route.set as usize);
+        self.banks[usize::from(route.home)].tags.prefetch_set(route.set as usize);
+        self.merger.prefetch(router.places[usize::from(request.sm)].0, request.line);
+    }
+
+    /// The second step, once the sets are there.
+    #[inline(always)]
+    pub fn prefetch_ways(&self, route: Route, request: &Request) {
+        let is_near =
+            self.banks[usize::from(route.near)].tags.prefetch_way(route.set as usize, request.line);
+        if route.near != route.home && !(is_near && request.action == Action::Read) {
+            self.banks[usize::from(route.home)].tags.prefetch_way(route.set as usize, request.line);
+        }
     }
 
     /// Serves a request, and gives the time at which the SM has its answer.
     #[inline(always)]
-    pub fn serve(&mut self, visit: &mut Visit) -> u64 {
+    pub fn serve(&mut self, route: Route, visit: &mut Visit) -> u64 {
         let (Request { line, granules, sm, action, .. }, l2) =
             (visit.request, &visit.plan.config.l2);
-        let (cluster, near) = visit.plan.router.places[usize::from(sm)];
-        let (near, home) = (usize::from(near), visit.plan.router.home(line));
+        let cluster = visit.plan.router.places[usize::from(sm)].0;
+        let (near, home) = (usize::from(route.near), usize::from(route.home));
         let now = visit.epoch_start + u64::from(visit.request.time);
         let latency = u64::from(l2.cache.latency);
         let crossing = if near == home { 0 } else { u64::from(l2.crossing_latency) };
@@ -188,6 +113,7 @@ impl Slice {
                 let whole = visit.plan.router.shape.sectors.whole(granules);
                 let (place, ready) = self.read_at_home(home, whole, false, now, visit);
                 self.mark_written(home, place, now, visit);
+                self.invalidate_copies([home, home], visit);
                 ready + crossing + latency
             }
             Action::Write | Action::WriteBack => {
@@ -195,6 +121,7 @@ impl Slice {
                     self.write(near, (false, false), now, visit);
                 }
                 self.write(home, (true, near != home), now, visit);
+                self.invalidate_copies([near, home], visit);
                 now
             }
         }
@@ -259,9 +186,7 @@ impl Slice {
     ) -> Found {
         let (shape, Request { line: number, site, .. }) = (visit.plan.router.shape, visit.request);
         let bank = &mut self.banks[partition];
-        let time = bank
-            .queue
-            .join(now, u64::from(shape.sectors.count(granules)) * visit.plan.router.slice_cost);
+        let time = bank.queue.join(now, visit.plan.router.occupies(granules));
         let Some(place) = bank.tags.find(visit.set, number) else {
             visit.count(partition, (Lookup::Miss, true, crossed), granules, [granules, 0]);
             return Found {
@@ -296,12 +221,12 @@ impl Slice {
         let (cache, sectors) = (&plan.config.l2.cache, plan.router.shape.sectors);
         let evicts = cache.write_policy == WritePolicy::Evict;
         let bank = &mut self.banks[partition];
-        let time =
-            bank.queue.join(now, u64::from(sectors.count(granules)) * plan.router.slice_cost);
+        let time = bank.queue.join(now, plan.router.occupies(granules));
         let found = bank.tags.find(visit.set, number);
         let absent =
             granules & !found.map_or(0, |place| sectors.whole(bank.tags.line(place).valid));
-        let allocates = cache.write_allocate && !evicts;
+        let is_whole = sectors.whole(granules) == granules;
+        let allocates = cache.write_allocate && !evicts && (is_home || is_whole);
         visit.count(
             partition,
             (super::lookup(found.is_some(), absent), allocates, crossed),
@@ -323,7 +248,12 @@ impl Slice {
             ),
         };
         if let Some(place) = place {
-            self.banks[partition].tags.line(place).valid |= granules;
+            let line = self.banks[partition].tags.line(place);
+            let was_whole = sectors.whole(line.valid) == line.valid;
+            line.valid |= granules;
+            if is_home && was_whole && sectors.whole(line.valid) != line.valid {
+                self.note_partial(partition, time, visit);
+            }
         }
         match place {
             Some(place) if is_home => self.mark_written(partition, place, time, visit),
@@ -351,13 +281,48 @@ impl Slice {
     fn allocate(&mut self, partition: usize, now: u64, visit: &mut Visit) -> Place {
         let (tags, Request { line: number, site, .. }) =
             (&mut self.banks[partition].tags, visit.request);
-        let (place, victim) = tags.make_room(visit.set, number, site);
-        if let Some(Line { number, dirty: dirty @ 1.., writer, ready, .. }) = victim {
+        let (place, evicts) = tags.make_room(visit.set, number, site);
+        if evicts
+            && let Line { number, dirty: dirty @ 1.., writer, ready, valid, .. } = *tags.line(place)
+        {
             let site = if ready >= visit.plan.start { writer } else { site };
-            visit.transfer(&mut self.dram, now, (number, dirty, site), true);
+            visit.write_back(&mut self.dram, now, (number, dirty, site), valid);
         }
         tags.insert(place, number, site);
         place
+    }
+
+    /// A write leaves the other partitions' copies of its line stale.
+    #[inline(always)]
+    fn invalidate_copies(&mut self, written: [usize; 2], visit: &Visit) {
+        let line = visit.request.line;
+        for (partition, Bank { tags, .. }) in self.banks.iter_mut().enumerate() {
+            if !written.contains(&partition)
+                && let Some(place) = tags.find(visit.set, line)
+            {
+                tags.remove(place);
+            }
+        }
+    }
+
+    /// Only so many lines can have byte masks. One more completes the oldest and writes it out.
+    fn note_partial(&mut self, home: usize, now: u64, visit: &mut Visit) {
+        let (l2, sectors) = (&visit.plan.config.l2, visit.plan.router.shape.sectors);
+        let (Some(limit), Bank { tags, partial, .. }) = (l2.partial_lines, &mut self.banks[home])
+        else {
+            return;
+        };
+        partial.push_back((visit.request.line, visit.set));
+        if partial.len() > (limit / l2.slices).max(1) as usize
+            && let Some(place) = partial.pop_front().and_then(|(line, set)| tags.find(set, line))
+            && let line = tags.line(place)
+            && sectors.whole(line.valid) != line.valid
+        {
+            let site =
+                if line.ready >= visit.plan.start { line.writer } else { visit.request.site };
+            visit.write_back(&mut self.dram, now, (line.number, line.dirty, site), line.valid);
+            (line.valid, line.dirty) = (sectors.whole(line.valid), 0);
+        }
     }
 
     /// A host copy over one line: every copy of it goes, or its home holds the new data.
@@ -387,88 +352,5 @@ impl Slice {
         for bank in &mut self.banks {
             bank.tags.drain(|line| lines.contains(&line.number));
         }
-    }
-}
-
-impl Visit<'_> {
-    /// Counts a lookup: what it found, whether it allocates and whether it crossed partitions.
-    #[inline(always)]
-    fn count(
-        &mut self,
-        partition: usize,
-        what: (Lookup, bool, bool),
-        granules: u32,
-        found: [u32; 2],
-    ) {
-        let (Request { line, site, sm, action, .. }, (lookup, allocates, crossed)) =
-            (self.request, what);
-        let shape = self.plan.router.shape;
-        let sectors = shape.sectors.count(granules);
-        let hits = sectors - shape.sectors.count(found[0]);
-        self.counters.add_l2(&Access {
-            action,
-            lookup,
-            crossed,
-            sectors,
-            hits,
-            ..Access::default()
-        });
-        if self.plan.is_observed {
-            let (time, sm, cache) = (self.time(), sm.into(), partition as u32);
-            let counts = super::describe(shape, line, granules, found);
-            self.record(Event::L2(Access {
-                time,
-                sm,
-                cache,
-                site,
-                action,
-                lookup,
-                allocates,
-                crossed,
-                ..counts
-            }));
-        }
-    }
-
-    /// Moves granules of a line, for a site, to or from DRAM, and gives the time of their turn.
-    #[inline(always)]
-    fn transfer(
-        &mut self,
-        channel: &mut Queue,
-        now: u64,
-        (line, granules, site): (u64, u32, u32),
-        is_write: bool,
-    ) -> u64 {
-        let shape = self.plan.router.shape;
-        let sectors = u64::from(shape.sectors.count(granules));
-        *if is_write {
-            &mut self.counters.dram_write_sectors
-        } else {
-            &mut self.counters.dram_read_sectors
-        } += sectors;
-        if self.plan.is_observed {
-            let (address, sector_mask) =
-                (line << shape.line_shift, shape.sectors.compact(granules));
-            self.record(Event::Dram(Transfer {
-                time: self.time(),
-                site,
-                address,
-                sector_mask,
-                is_write,
-            }));
-        }
-        channel.join(now, sectors * self.plan.router.dram_cost)
-    }
-
-    fn time(&self) -> u64 {
-        self.epoch_start + u64::from(self.request.tick) - self.plan.start
-    }
-
-    #[cold]
-    fn record(&mut self, event: Event) {
-        self.events.push((
-            (self.time() + self.plan.start, self.request.sm.into(), self.request.count),
-            event,
-        ));
     }
 }

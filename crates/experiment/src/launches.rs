@@ -51,6 +51,8 @@ pub struct Job<'a> {
     pub benchmark: &'a Benchmark,
     /// Its handle there.
     pub handle: &'a LaunchHandle,
+    /// Its place among the benchmark's launches.
+    pub(crate) position: usize,
     /// The launch.
     pub launch: &'a Launch,
 }
@@ -76,6 +78,7 @@ struct Entry<'a> {
     id: LaunchId,
     benchmark: &'a Benchmark,
     handle: &'a LaunchHandle,
+    position: usize,
     /// One that is not wanted is replayed only for what it leaves in L2.
     is_wanted: bool,
 }
@@ -164,7 +167,7 @@ fn list<'a>(
             (benchmark.suite.as_str().into(), benchmark.name.as_str().into());
         let mut kernels = HashMap::<&str, (Arc<str>, u64)>::new();
         let start = entries.len();
-        for handle in &benchmark.trace.launches {
+        for (position, handle) in benchmark.trace.launches.iter().enumerate() {
             let (kernel, next) =
                 kernels.entry(&handle.kernel).or_insert_with(|| (handle.kernel.as_str().into(), 0));
             let launch = handle.number.unwrap_or(0).max(*next);
@@ -179,7 +182,7 @@ fn list<'a>(
                     kernel: kernel.clone(),
                     launch,
                 };
-                entries.push(Entry { id, benchmark, handle, is_wanted });
+                entries.push(Entry { id, benchmark, handle, position, is_wanted });
             }
         }
         entries.truncate(
@@ -200,7 +203,8 @@ fn run<T>(
 ) -> Result<Option<T>> {
     let (Entry { id, benchmark, handle, .. }, launch) = (entry, &entry.handle.load()?);
     if entry.is_wanted {
-        return visit(&Job { id, benchmark, handle, launch }, simulator).map(Some);
+        return visit(&Job { id, benchmark, handle, position: entry.position, launch }, simulator)
+            .map(Some);
     }
     // Being observed keeps the classifier's record of L2 up to date.
     simulator.observe(launch, &mut Vec::new())?;

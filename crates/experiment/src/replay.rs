@@ -146,15 +146,9 @@ fn reuse(
     let outcome =
         outcome.map_err(|error| file.iter().fold(error, |error, path| error.in_file(path)))?;
     // A file of several launches has no one `.prof` or `.out`.
-    let is_alone = || {
-        job.benchmark
-            .trace
-            .launches
-            .iter()
-            .filter(|other| other.path == job.handle.path)
-            .nth(1)
-            .is_none()
-    };
+    let launches = &job.benchmark.trace.launches;
+    let around = &launches[job.position.saturating_sub(1)..launches.len().min(job.position + 2)];
+    let is_alone = || around.iter().filter(|other| other.path == job.handle.path).count() == 1;
     let own_file = file.filter(|_| is_alone());
     result.profile =
         own_file.map(|path| cachesim_formats::trc::measured(path)).transpose()?.flatten();

@@ -1,10 +1,13 @@
 //! The project's chores: `cargo xtask --help` lists them.
 
 mod dist;
+mod figures;
 mod fuzz;
+mod performance;
 mod shell;
 mod slurm;
 mod test;
+mod validate;
 
 use clap::Parser;
 
@@ -13,6 +16,10 @@ use clap::Parser;
 enum Chore {
     /// Install what the tests need, then run them all
     Test(test::Args),
+    /// Compare the model with hardware counters, and rewrite docs/accuracy.md
+    Validate(validate::Args),
+    /// Measure speed and memory, and rewrite docs/performance.md
+    Performance(performance::Args),
     /// Run a sweep on a one-node Slurm and compare it with a local one
     Slurm(slurm::Args),
     /// Fuzz the parsers
@@ -25,6 +32,8 @@ fn main() -> anyhow::Result<()> {
     std::env::set_current_dir(shell::root())?;
     match Chore::parse() {
         Chore::Test(args) => test::run(args),
+        Chore::Validate(args) => validate::run(args),
+        Chore::Performance(args) => performance::run(args),
         Chore::Slurm(args) => slurm::run(args),
         Chore::Fuzz(args) => fuzz::run(args),
         Chore::Dist(args) => dist::run(args),

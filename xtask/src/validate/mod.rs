@@ -1,0 +1,142 @@
+//! `cargo xtask validate`: the model against hardware counters.
+
+mod cases;
+mod errors;
+mod page;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use self::cases::{Case, FOLDER};
+use self::errors::{Compared, compare};
+use crate::shell;
+
+/// The cases that CI holds to their recorded errors: quick ones, of each kind of behaviour.
+const QUICK: [&str; 8] = [
+    "copy-offset",
+    "matmul-in-place",
+    "gather-staged-skewed",
+    "store-stride32",
+    "consume-sparse",
+    "merge-runs-8",
+    "hash-probe-256k",
+    "forest-shallow",
+];
+/// How far past its record an error may go, in points or percent. Other clangs count a little differently.
+const TOLERANCE: f64 = 0.5;
+/// A Rodinia launch with fewer load sectors says little about a cache.
+const RODINIA_SECTORS: u64 = 10_000;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only check a few cases against their recorded errors, with a debug build
+    #[arg(long)]
+    quick: bool,
+    /// Use the traces that an earlier run captured
+    #[arg(long)]
+    keep_traces: bool,
+    /// Capture the bundled micro suite again, and do nothing else
+    #[arg(long, conflicts_with = "quick")]
+    bundle_micro: bool,
+    /// The cachesim to run, rather than building one
+    #[arg(long, value_name = "PATH")]
+    binary: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let binary = &match args.binary {
+        Some(binary) => binary.canonicalize()?,
+        None if args.quick => {
+            shell::run(shell::cargo().args(["build", "--workspace", "--locked"]))?;
+            shell::target().join("debug/cachesim")
+        }
+        None => shell::release_binary()?,
+    };
+    if args.bundle_micro {
+        let folder = shell::root().join("traces/micro");
+        let bundle = |case: &Case| case.capture(binary, &folder.join(&case.name));
+        return cases::read(&folder.join("kernels.txt"))?.iter().try_for_each(bundle);
+    }
+    let capture = |sets: &[&str]| -> Result<Vec<PathBuf>> {
+        let folder = shell::target().join("validate");
+        let mut traces = Vec::new();
+        for set in sets {
+            let mut cases = cases::read(&Path::new(FOLDER).join(set).with_extension("txt"))?;
+            cases.retain(|case| !args.quick || QUICK.contains(&case.name.as_str()));
+            for case in cases {
+                if !(args.keep_traces && case.trace(&folder).exists()) {
+                    case.capture(binary, &folder)?;
+                }
+                traces.push(case.trace(&folder));
+            }
+        }
+        Ok(traces)
+    };
+    let (fitted, aside) = (capture(&["basic", "stress"])?, capture(&["aside"])?);
+    let counters = |gpu: &str| Path::new(FOLDER).join(gpu).with_extension("csv");
+    let (fitted, aside_h200, aside) = (
+        compare(binary, &fitted, "h100", &counters("h100"))?,
+        if args.quick { Vec::new() } else { compare(binary, &aside, "h200", &counters("h200"))? },
+        compare(binary, &aside, "h100", &counters("h100"))?,
+    );
+    let record = Path::new(FOLDER).join("errors.csv");
+    if args.quick {
+        return hold_to_record(&[fitted, aside].concat(), &record);
+    }
+    let mut rodinia = compare(
+        binary,
+        &["--suite=rodinia".into()],
+        "h100",
+        "traces/rodinia/measured.csv".as_ref(),
+    )?;
+    rodinia.retain(|launch| launch.load_sectors >= RODINIA_SECTORS);
+    let mut writer = csv::Writer::from_path(record)?;
+    fitted.iter().chain(&aside).try_for_each(|case| writer.serialize(case.errors()))?;
+    page::write(&[
+        ("Set aside", &aside),
+        ("Fitted", &fitted),
+        ("Rodinia (fitted)", &rodinia),
+        ("Set aside, on an H200", &aside_h200),
+    ])
+}
+
+/// The traces of the basic workloads, which a full validation leaves behind.
+pub fn basic_traces() -> Result<Vec<PathBuf>> {
+    let cases = cases::read(&Path::new(FOLDER).join("basic.txt"))?;
+    let traces: Vec<_> =
+        cases.iter().map(|case| case.trace(&shell::target().join("validate"))).collect();
+    ensure!(
+        traces.iter().all(|trace| trace.exists()),
+        "run `cargo xtask validate` first, for its traces"
+    );
+    Ok(traces)
+}
+
+fn hold_to_record(cases: &[Compared], record: &Path) -> Result<()> {
+    let recorded: Vec<errors::Errors> =
+        csv::Reader::from_path(record)?.deserialize().collect::<Result<_, _>>()?;
+    ensure!(
+        cases.len() == QUICK.len(),
+        "only {} of the {} quick cases ran",
+        cases.len(),
+        QUICK.len()
+    );
+    for now in cases.iter().map(Compared::errors) {
+        println!("{now:?}");
+        let is_held = |then: &errors::Errors| {
+            let pairs = [(now.l1, then.l1), (now.l2, then.l2), (now.dram, then.dram)];
+            then.name == now.name
+                && pairs.iter().all(|(now, then)| {
+                    now.unwrap_or(0.0).abs() <= then.unwrap_or(0.0).abs() + TOLERANCE
+                })
+        };
+        ensure!(
+            recorded.iter().any(is_held),
+            "{} is further from hardware than {} records",
+            now.name,
+            record.display()
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! The figures and plots of `docs/accuracy.md`.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use cachesim_html::plot::{Axis, Plot, Series};
+
+use super::errors::{Compared, Errors, Pair};
+use crate::figures;
+
+const WORST_PER_SET: usize = 5;
+
+type Sets<'a> = [(&'a str, &'a [Compared])];
+
+pub fn write(sets: &Sets) -> Result<()> {
+    plot(sets, "L1 load hit rate", "docs/images/accuracy-l1.svg", |case| case.l1)?;
+    plot(sets, "L2 read hit rate", "docs/images/accuracy-l2.svg", |case| case.l2)?;
+    figures::replace("docs/accuracy.md", "summary", &summary(sets)?)?;
+    figures::replace("docs/accuracy.md", "worst", &worst(&sets[..3])?)
+}
+
+fn plot(sets: &Sets, title: &str, path: &str, pair: fn(&Compared) -> Pair) -> Result<()> {
+    let mut plot = Plot::new(title, Axis::percent("Measured (%)"), Axis::percent("Modelled (%)"));
+    for &(name, cases) in sets[..3].iter().rev() {
+        let dots = cases.iter().filter_map(|case| {
+            pair(case).map(|(measured, modelled)| (measured, modelled, case.name.clone()))
+        });
+        plot = plot.with(Series::dots(name, dots));
+    }
+    Ok(std::fs::write(path, plot.with_diagonal().sized(420, 420).svg())?)
+}
+
+fn summary(sets: &Sets) -> Result<String> {
+    let mut table = String::from(
+        "| Set | Launches | L1 hit rate, mean (points) | L2 hit rate, mean (points) | DRAM reads, median | DRAM reads, mean | Time, median |\n\
+         |---|--:|--:|--:|--:|--:|--:|\n",
+    );
+    for &(name, cases) in sets {
+        let sizes = |error: fn(&Errors) -> Option<f64>| {
+            let mut sizes: Vec<f64> =
+                cases.iter().filter_map(|case| error(&case.errors())).map(f64::abs).collect();
+            sizes.sort_by(f64::total_cmp);
+            sizes
+        };
+        let [l1, l2, dram, time] = [
+            sizes(|errors| errors.l1),
+            sizes(|errors| errors.l2),
+            sizes(|errors| errors.dram),
+            sizes(|errors| errors.time),
+        ];
+        let mean = |sizes: &[f64]| sizes.iter().sum::<f64>() / sizes.len() as f64;
+        let median = |sizes: &[f64]| (sizes[(sizes.len() - 1) / 2] + sizes[sizes.len() / 2]) / 2.0;
+        let dram = if dram.is_empty() {
+            "none so large | -".to_owned()
+        } else {
+            format!("{:.2}% of {} | {:.1}%", median(&dram), dram.len(), mean(&dram))
+        };
+        writeln!(
+            table,
+            "| {name} | {} | {:.2} | {:.2} | {dram} | {:.0}% |",
+            cases.len(),
+            mean(&l1),
+            mean(&l2),
+            median(&time)
+        )?;
+    }
+    Ok(table)
+}
+
+fn worst(sets: &Sets) -> Result<String> {
+    let mut table = String::from(
+        "| Set | Launch | L1 (points) | L2 (points) | DRAM reads (%) |\n|---|---|--:|--:|--:|\n",
+    );
+    for &(set, cases) in sets {
+        let mut all: Vec<Errors> = cases.iter().map(Compared::errors).collect();
+        let size = |errors: &Errors| {
+            [errors.l1, errors.l2].into_iter().flatten().map(f64::abs).sum::<f64>()
+        };
+        all.sort_by(|a, b| size(b).total_cmp(&size(a)));
+        for Errors { name, l1, l2, dram, .. } in all.iter().take(WORST_PER_SET) {
+            let [l1, l2, dram] = [l1, l2, dram]
+                .map(|error| error.map_or("-".into(), |error| format!("{error:+.1}")));
+            writeln!(table, "| {set} | {name} | {l1} | {l2} | {dram} |")?;
+        }
+    }
+    Ok(table)
+}

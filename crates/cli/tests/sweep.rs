@@ -115,6 +115,23 @@ fn presets_and_a_kept_l2_vary_over_a_bundled_suite() {
     }
 }
 
+/// Hotspot's five launches go back and forth between two buffers, so three are repeats.
+#[test]
+fn repeated_launches_equal_a_single_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let hotspot =
+        ["--suite=rodinia", "--benchmark=hotspot", "--set=l1.policy=random", "--set=l1.size=2KiB"];
+    stdout(
+        folder.path(),
+        &[&["sweep", "-o", "out", "--vary", "l2=cold,keep"], &hotspot[..]].concat(),
+    );
+    let singles = ["--l2=cold", "--l2=keep"]
+        .map(|l2| support::rows(folder.path(), &[&hotspot[..], &[l2]].concat()));
+    let mut rows = result_rows(folder.path());
+    rows.iter_mut().for_each(|row| _ = row.remove("l2"));
+    assert_eq!(rows, singles.concat());
+}
+
 #[test]
 fn only_what_is_new_or_changed_is_replayed() {
     let folder = folder_with(STUDY);

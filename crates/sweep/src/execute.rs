@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
-use cachesim_experiment::{Benchmark, Options, Progress, replay};
-use cachesim_trace::LaunchHandle;
+use cachesim_experiment::{Benchmark, Options, Progress};
 use rayon::prelude::*;
 
+use crate::decoded::Decoded;
 use crate::folder::Folder;
 use crate::part::Part;
 use crate::{Plan, Shard};
@@ -71,13 +71,13 @@ impl Plan {
         let (replayed, mut failures) = (AtomicUsize::new(0), Vec::new());
         for (index, points) in missing.iter().enumerate().filter(|(_, points)| !points.is_empty()) {
             let memory = if points.len() > 1 { execution.memory } else { 0 };
-            let benchmark = decode(&self.benchmarks[index], memory);
+            let decoded = Decoded::new(&self.benchmarks[index], memory);
             let is_serial = points.len() >= POINTS_PER_THREAD * rayon::current_num_threads();
             let run_point = |&point: &usize| {
-                let (progress, mut failure) = (meter.part(weight(&benchmark)), None);
+                let (progress, mut failure) = (meter.part(weight(&self.benchmarks[index])), None);
                 // Another process may have done it since.
                 if !self.has(folder.path(), point, index) {
-                    let part = self.replay(&benchmark, point, is_serial, progress.clone());
+                    let part = self.replay(&decoded, point, is_serial, progress.clone());
                     folder.write_part(&self.part_name(point, index), &part)?;
                     replayed.fetch_add(1, Relaxed);
                     failure = part.failure.map(|cause| self.describe_failure(point, index, &cause));
@@ -93,18 +93,12 @@ impl Plan {
         Ok(Executed { replayed, reused: points.len() * self.benchmarks.len() - replayed, failures })
     }
 
-    fn replay(
-        &self,
-        benchmark: &Benchmark,
-        point: usize,
-        is_serial: bool,
-        progress: Progress,
-    ) -> Part {
+    fn replay(&self, decoded: &Decoded, point: usize, is_serial: bool, progress: Progress) -> Part {
         let (point, mut options) = (&self.points[point], Options::default());
         (options.model, options.keeps_l2) = (point.model, point.keeps_l2);
         (options.kernel, options.is_serial) = (self.kernel.clone(), is_serial);
         options.progress = Some(progress);
-        let run = || replay(std::slice::from_ref(benchmark), &point.config, &options);
+        let run = || decoded.replay(&point.config, &options);
         match catch_unwind(AssertUnwindSafe(run)) {
             Ok(Ok(results)) => Part::new(&results),
             Ok(Err(error)) => Part::failed(format!("{error:#}")),
@@ -119,27 +113,6 @@ impl Plan {
 
 fn weight(benchmark: &Benchmark) -> u64 {
     benchmark.trace.launches.iter().map(|launch| launch.bytes + 1).sum()
-}
-
-/// A copy of a benchmark whose launches are in memory, as many as fit in `budget` bytes.
-fn decode(benchmark: &Benchmark, budget: u64) -> Benchmark {
-    let (mut benchmark, left) = (benchmark.clone(), AtomicU64::new(budget));
-    benchmark.trace.launches.par_iter_mut().filter(|_| left.load(Relaxed) > 0).for_each(|handle| {
-        let decoded = handle.load().and_then(|launch| {
-            // The sites are counted too, since they can outweigh a small launch's accesses.
-            let bytes = launch.encoded_bytes() + size_of_val(&launch.sites()[..]) as u64;
-            let fits = left.try_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_ok();
-            fits.then(|| launch.unpacked()).transpose()
-        });
-        // An error is kept as well, so that a damaged file is read only once.
-        if let Some(decoded) = decoded.transpose() {
-            let mut ready =
-                LaunchHandle::new(handle.kernel.clone(), handle.bytes, move || decoded.clone());
-            (ready.number, ready.path) = (handle.number, handle.path.clone());
-            *handle = ready;
-        }
-    });
-    benchmark
 }
 
 /// Adds up the progress of many replays.

@@ -18,6 +18,7 @@
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 
+mod decoded;
 mod execute;
 mod fingerprint;
 mod folder;

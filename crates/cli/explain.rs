@@ -14,7 +14,8 @@ use crate::complain;
 const LEGEND: &str = "\
 Rows sum a kernel's launches, and are ranked by L2 and DRAM traffic together. Sectors are 32 bytes;
 Ideal is the fewest that would hold a request's bytes. Bytes used: of those that loads brought into
-L1, the share read before they left it; of the sectors that stores touch, the share written.";
+L1, the share read before they left it; of the sectors that stores touch, the share written.
+What is stored counts as DRAM traffic only once L2 evicts it.";
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -1,1 +1,9 @@
-//! Tests of explain.
+//! Costs by site and buffer, findings, curves, diffs and the page.
+
+mod captured;
+mod curve;
+mod diff;
+mod findings;
+mod page;
+mod parts;
+mod traces;

@@ -54,7 +54,7 @@ pub(crate) fn linked_table(
             thead { tr {
                 @for (name, &is_text) in table.columns().iter().zip(&texts) {
                     th scope="col" class=[is_text.then_some("text")] {
-                        button { (printable(name.replace('\n', " ").trim())) }
+                        button { (printable(name.replace("/\n", "/").replace('\n', " ").trim())) }
                     }
                 }
             } }

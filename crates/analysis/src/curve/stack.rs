@@ -154,3 +154,54 @@ impl Stack {
         (self.vacancies, self.tree) = (vec![0; words], vec![0; words]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cachesim_model::Config;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::curve::Histogram;
+
+    /// The sectors that a cache of `capacity` lines misses, from a plain list of lines and sectors.
+    fn simulate(accesses: &[(u64, u32)], fill_sectors: u32, capacity: usize) -> u64 {
+        let (mut cache, mut misses) = (Vec::<(u64, u32)>::new(), 0);
+        for &(line, sectors) in accesses {
+            let position = cache.iter().position(|&(held, _)| held == line);
+            let mut valid = position.map_or(0, |position| cache.remove(position).1);
+            misses += u64::from((sectors & !valid).count_ones());
+            for sector in (0..4).filter(|sector| sectors >> sector & 1 != 0) {
+                valid |= ((1 << fill_sectors) - 1) << (sector / fill_sectors * fill_sectors);
+            }
+            cache.insert(0, (line, valid));
+            cache.truncate(capacity);
+        }
+        misses
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn one_pass_equals_direct_simulation_at_every_size(
+            fill_sectors in prop::sample::select(&[1_u32, 2, 4][..]),
+            depth in 1..100_u64,
+            span in 1..400_u64,
+            picks in prop::collection::vec((any::<u64>(), 1..16_u32), 0..1500),
+        ) {
+            let mut cache = Config::preset("generic", &[]).unwrap().l1.cache;
+            cache.sector = Some(32 * u64::from(fill_sectors));
+            let accesses: Vec<_> = picks.iter().map(|&(pick, sectors)| (pick % span, sectors)).collect();
+            let (mut stack, mut histogram) = (Stack::new(&cache, depth * 128), Histogram::default());
+            for &(line, sectors) in &accesses {
+                stack.touch(line * 128, sectors, |distance, count| histogram.count(distance, count));
+            }
+            let curve = histogram.into_curve(128);
+            for lines in 1..=depth {
+                prop_assert_eq!(curve.misses(lines * 128), simulate(&accesses, fill_sectors, lines as usize));
+            }
+            prop_assert!(stack.lines.len() as u64 <= 2 * depth + 128, "memory is bounded by the depth");
+        }
+    }
+}

@@ -66,7 +66,7 @@ fn distances(level: &str, bytes: u64, curve: &Curve) -> Plot {
         (size as f64, percent(curve.misses(size / 2) - curve.misses(size), curve.sectors()))
     });
     let title = format!(
-        "{level} reuse distances ({} of reads have none)",
+        "{level} reuse distances ({} are infinite)",
         Cell::share(curve.misses(u64::MAX), curve.sectors())
     );
     let (least, most) = (sizes[0] as f64, sizes[sizes.len() - 1] as f64);

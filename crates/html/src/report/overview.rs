@@ -40,7 +40,7 @@ pub(super) fn overview(results: &Results, explanation: &Explanation) -> Markup {
         linked_table(&table, |row, column| targets[row].filter(|_| column == link).map(anchor))
     };
     html! {
-        @if results.rows(Level::Benchmark).len() > 1 {
+        @if (2..positions.len()).contains(&results.rows(Level::Benchmark).len()) {
             h2 { "Benchmarks" }
             (table_of(Level::Benchmark, "Benchmark"))
         }

@@ -1,0 +1,101 @@
+//! The kernels and the tutorial in `docs/`, on a real clang and a real driver.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::{TempDir, tempdir};
+
+use super::traces::{causes, findings, words};
+use crate::support::stdout;
+
+fn folder() -> TempDir {
+    let folder = tempdir().unwrap();
+    for name in ["transpose.cl", "findings.cl"] {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/kernels").join(name);
+        std::fs::copy(source, folder.path().join(name)).unwrap();
+    }
+    folder
+}
+
+/// The findings of the first kernel, once it is known that the second has none.
+fn only_before(kernels: [&str; 2], gpu: &str) -> Vec<Value> {
+    let folder = folder();
+    let [before, after] = kernels.map(|kernel| {
+        stdout(
+            folder.path(),
+            &words(&format!("capture-kernel findings.cl -o t.gct --kernel {kernel}")),
+        );
+        findings(folder.path(), &format!("t.gct {gpu}"))
+    });
+    assert_eq!(after, [] as [Value; 0]);
+    before
+}
+
+#[test]
+fn a_short_header_misaligns() {
+    let kernel = |header| {
+        format!("skip_header --global 4096 --local 128 --arg floats:4104 zeros:4096 int:{header}")
+    };
+    let found = only_before([&kernel(3), &kernel(8)], "");
+    assert_eq!(causes(&found), ["misaligned"]);
+    assert_eq!((&found[0]["line"], &found[0]["wasted_sectors"]), (&6.into(), &128.into()));
+    assert!(found[0]["text"].as_str().unwrap().contains("12 bytes into a sector"));
+}
+
+#[test]
+fn one_field_of_four_leaves_bytes_unused() {
+    let kernel = |name| format!("{name} --global 4096 --local 128 --arg floats:16384 zeros:4096");
+    let found = only_before([&kernel("weigh_bodies"), &kernel("weigh_masses")], "");
+    assert_eq!(causes(&found), ["uncoalesced", "unused_bytes"]);
+    assert!(found[1]["text"].as_str().unwrap().contains("75.0%"));
+}
+
+#[test]
+fn a_large_tile_loses_its_reuse() {
+    let kernel = |tile| {
+        format!(
+            "four_passes --global 32 --local 32 --arg floats:16384 zeros:32 int:16384 int:{tile}"
+        )
+    };
+    let found = only_before([&kernel(16384), &kernel(2048)], "--config generic");
+    assert_eq!(causes(&found), ["capacity"]);
+    assert_eq!(found[0]["needed_bytes"], 64 << 10);
+}
+
+#[test]
+fn a_power_of_two_pitch_conflicts() {
+    let kernel = |pitch| {
+        format!("down_rows --global 32 --local 32 --arg floats:34000 zeros:32 int:32 int:{pitch}")
+    };
+    let found =
+        only_before([&kernel(1024), &kernel(1056)], "--config generic --set l1.indexing=modulo");
+    assert_eq!(causes(&found), ["conflict"]);
+    assert_eq!(found[0]["wasted_sectors"], 3 * 32 * 4);
+}
+
+#[test]
+fn the_tutorial_prints_what_it_shows() {
+    let (folder, tutorial) =
+        (folder(), include_str!("../../../../docs/tutorial.md").replace("\\\n", ""));
+    let binary = Path::new(env!("CARGO_BIN_EXE_cachesim")).parent().unwrap();
+    let path = format!("{}:{}", binary.display(), std::env::var("PATH").unwrap());
+    let sessions = tutorial.split("```").filter_map(|block| block.strip_prefix("console"));
+    let steps: Vec<_> = sessions.flat_map(|session| session.split("\n$ ").skip(1)).collect();
+    assert!(steps.len() > 5);
+    for step in steps {
+        let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
+        let mut shell = Command::new("sh");
+        shell
+            .current_dir(folder.path())
+            .env("PATH", &path)
+            .args(["-c", &format!("exec 2>&1; {command}")]);
+        let output = shell.output().unwrap();
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(output.status.success(), "{command}\n{printed}");
+        let mut lines = printed.lines();
+        for line in shown.lines().filter(|&line| line != "...") {
+            assert!(lines.any(|next| next == line), "{command}\nlacks: {line}\n{printed}");
+        }
+    }
+}

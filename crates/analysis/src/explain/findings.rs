@@ -269,7 +269,12 @@ fn lost_reuse(
             (counts.l2_read_sectors, counts.dram_read_sectors, "DRAM", l2.size, ways, l2.partitions)
         }
     };
-    if lost < LEAST_SECTORS || !reaches(lost, 25, fetches) || !reaches(lost, 10, reads) {
+    // A trip to DRAM costs more than one to L2, so fewer of them matter.
+    let percent_of_reads = if level == CacheLevel::L1 { 10 } else { 2 };
+    if lost < LEAST_SECTORS
+        || !reaches(lost, 20, fetches)
+        || !reaches(lost, percent_of_reads, reads)
+    {
         return None;
     }
     let mut kept = 0;
@@ -279,7 +284,7 @@ fn lost_reuse(
     })?;
     let worst = groups.iter().rev().max_by_key(|group| lost_by(&group.cost))?;
     let loss = format!(
-        "{} of what {name} reads from {below} ({}) had been in {name} before; the {} accounts for {} of \
+        "{} ({}) of what {name} reads from {below} had been in {name} before; the {} accounts for {} of \
          that.",
         Cell::share(lost, fetches),
         Cell::Bytes(lost * SECTOR_BYTES),

@@ -1,5 +1,6 @@
 //! What the addresses alone tell: how each request's lanes lie, and which bytes are ever touched.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use cachesim_model::SECTOR_BYTES;
@@ -12,7 +13,7 @@ use super::parts::Parts;
 /// The bytes that one entry of the footprint covers.
 pub(super) const CHUNK_BYTES: u64 = 128;
 /// How many of a warp's loads a shifted load is looked for among.
-const RECENT_LOADS: usize = 8;
+const RECENT_LOADS: usize = 32;
 /// The most patterns that are told apart in one part of one launch.
 const MAX_PATTERNS: usize = 16;
 
@@ -36,7 +37,7 @@ struct Survey {
     /// The current request's runs in order of lane, and its bytes in order of address.
     runs: Vec<Run>,
     pieces: Vec<Range<u64>>,
-    recent_loads: [Range<u64>; RECENT_LOADS],
+    recent_loads: VecDeque<Range<u64>>,
 }
 
 /// Reads a launch's instructions and adds their shapes to `parts`. Gives the chunks of global memory
@@ -51,7 +52,7 @@ pub(super) fn survey(
     for block in launch.blocks() {
         for warp in 0..launch.warps_per_block(warp_size) {
             cursor.start(&block, warp, warp_size)?;
-            survey.recent_loads = Default::default();
+            survey.recent_loads.clear();
             while cursor.next(&mut instruction)? {
                 let site = &launch.sites()[instruction.site as usize];
                 let Some(&first) = instruction.span_starts().first() else { continue };
@@ -225,8 +226,8 @@ impl Survey {
             other.start != own.start && other.start < own.end && own.start < other.end
         };
         let is_shifted = self.recent_loads.iter().any(overlaps);
-        self.recent_loads.rotate_right(1);
-        self.recent_loads[0] = own;
+        self.recent_loads.truncate(RECENT_LOADS - 1);
+        self.recent_loads.push_front(own);
         is_shifted
     }
 }

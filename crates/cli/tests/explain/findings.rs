@@ -18,7 +18,7 @@ fn kernel(name: &str, loads: u64, index: impl Fn(u64, u64) -> Option<u64>) -> La
         .map(|line| site(if line == 0 { Kind::Store } else { Kind::Load }, line + 1))
         .collect();
     launch(name, [16, 8, loads + 1], &sites, |thread, step| match step.checked_sub(1) {
-        None => index(thread, 0).map(|_| (0, B + 4 * thread)),
+        None => (0..loads).find_map(|load| index(thread, load)).map(|_| (0, B + 4 * thread)),
         Some(load) => Some((step as u32, A + 4 * index(thread, load)?)),
     })
 }

@@ -151,7 +151,7 @@ impl Plot {
                     path d={ "M" (LEFT) " " (frame.bottom) "L" (frame.right) " " (TOP) } stroke="#888" {}
                 }
                 @for (index, series) in self.series.iter().enumerate() { (frame.series(index, series)) }
-                @for (row, (x, label)) in (0..).zip(&self.marks) { (frame.mark(row, *x, label)) }
+                @for (row, (x, label)) in (0..).zip(&self.marks) { (frame.mark(row, *x, label, points())) }
                 (legend)
             }
         }
@@ -268,12 +268,24 @@ impl Frame<'_> {
         }
     }
 
-    fn mark(&self, row: u8, at: f64, label: &str) -> Markup {
+    /// Its label goes at the top or the bottom, whichever is further from the points beside it.
+    fn mark<'a>(
+        &self,
+        row: u32,
+        at: f64,
+        label: &str,
+        points: impl Iterator<Item = &'a (f64, f64, String)>,
+    ) -> Markup {
         let x = self.across(at);
         let (anchor, shift) = if self.x.share(at) > 0.5 { ("end", -4) } else { ("start", 4) };
+        let beside =
+            points.filter(|point| (self.across(point.0) - x - f64::from(12 * shift)).abs() < 50.0);
+        let is_high = beside.map(|point| self.y.share(point.1) - 0.5).sum::<f64>() > 0.0;
+        let inset = 14.0 * f64::from(row);
+        let y = if is_high { self.bottom - 5.0 - inset } else { TOP + 14.0 + inset };
         html! {
             path d={ "M" (x) " " (TOP) "V" (self.bottom) } stroke="#57606a" stroke-dasharray="4 3" {}
-            text x=(x) dx=(shift) y=(TOP + 14.0 * f64::from(row + 1)) text-anchor=(anchor)
+            text x=(x) dx=(shift) y=(y) text-anchor=(anchor)
                 stroke="#fff" stroke-width="3" paint-order="stroke" { (printable(label)) }
         }
     }

@@ -7,6 +7,9 @@ use maud::{Markup, html};
 
 use crate::plot::{Axis, Plot, Series};
 
+/// Only the deepest knees are marked, since more labels would hide the curve.
+const MARKED_KNEES: usize = 2;
+
 pub(super) fn miss_classes(kernel: &Kernel) -> Markup {
     let plot = |level: &str, classes: &MissClasses| {
         let counts = [
@@ -85,7 +88,9 @@ fn miss_ratios(level: &str, bytes: u64, curve: &Curve) -> Plot {
         .sized(540, 240)
         .with(Series::line("", points))
         .with_mark(bytes as f64, &format!("this GPU: {}", Cell::Bytes(bytes)));
-    curve.knees().iter().fold(plot, |plot, knee| {
+    let mut knees = curve.knees();
+    knees.sort_by_key(|knee| std::cmp::Reverse(knee.misses_before - knee.misses));
+    knees.iter().take(MARKED_KNEES).fold(plot, |plot, knee| {
         plot.with_mark(knee.bytes as f64, &format!("knee: {}", Cell::Bytes(knee.bytes)))
     })
 }

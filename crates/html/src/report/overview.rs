@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cachesim_analysis::{Explanation, shorten};
-use cachesim_experiment::{LaunchId, Level, Results, Row};
+use cachesim_experiment::{Level, Results, Row};
 use cachesim_model::SECTOR_BYTES;
 use cachesim_report::{Cell, Table};
 use maud::{Markup, html};
@@ -32,7 +32,7 @@ pub(super) fn overview(results: &Results, explanation: &Explanation) -> Markup {
             let findings =
                 kernels.iter().map(|&index| explanation.kernels[index].findings.len() as u64);
             let findings = ("Findings", findings.sum::<u64>().into());
-            table.push_named(cells(&row, level, measured > 0).into_iter().chain([findings]));
+            table.push_named(cells(&row, level).into_iter().chain([findings]));
             targets.push(
                 kernels.into_iter().find(|&index| explanation.kernels[index].pictures.is_some()),
             );
@@ -47,74 +47,80 @@ pub(super) fn overview(results: &Results, explanation: &Explanation) -> Markup {
         h2 { "Kernels" }
         (table_of(Level::Kernel, "Kernel"))
         p.faint {
-            "Click a heading to sort. A sector is 32 bytes: a coalesced load of floats takes 4, the worst "
-            "32. Hit rates are of sectors read."
-            @if measured > 0 {
-                " Measured figures are hardware's, for the " (measured) " of " (results.launches.len())
-                " launches that have counters; an error is the model less hardware over those same "
-                "launches, in points."
-            }
+            "Click a heading to sort. A sector is 32 bytes: a coalesced load of floats takes 4, the "
+            "worst 32. Hit rates are of sectors read."
         }
-        @if measured > 0 { (against_hardware(results)) }
+        @if measured > 0 {
+            h2 { "Against hardware" }
+            p.faint {
+                "Both sides cover only the " (measured) " of " (results.launches.len()) " launches "
+                "that have counters. An error is the model less hardware, in points."
+            }
+            (against_hardware(results))
+        }
     }
 }
 
-fn cells(row: &Row, level: Level, is_measured: bool) -> Vec<(&'static str, Cell)> {
-    let (id, counts) = (&row.launches[0].id, &row.figures.tally.counters);
-    let comparison = row.comparison();
+fn bytes(sectors: u64) -> Cell {
+    Cell::Bytes(sectors.saturating_mul(SECTOR_BYTES))
+}
+
+fn names(row: &Row, level: Level) -> Vec<(&'static str, Cell)> {
+    let id = &row.launches[0].id;
     let mut cells = vec![("Benchmark", (*id.benchmark).into())];
     cells.extend((level == Level::Kernel).then(|| ("Kernel", shorten(&id.kernel, 40).into())));
-    cells.extend([
-        ("Launches", (row.launches.len() as u64).into()),
-        ("Loads", counts.load_requests.into()),
-        ("Sectors per load", Cell::ratio(counts.l1_load_sectors, counts.load_requests)),
-    ]);
-    let levels = [
-        (
-            ["L1 hits", "L1 measured", "L1 error"],
-            counts.l1_load_hits,
-            counts.l1_load_sectors,
-            comparison.l1_hit_rate(),
-        ),
-        (
-            ["L2 hits", "L2 measured", "L2 error"],
-            counts.l2_read_hits,
-            counts.l2_read_sectors,
-            comparison.l2_hit_rate(),
-        ),
-    ];
-    for (headings, hits, sectors, (measured, error)) in levels {
-        let figures = headings.into_iter().zip([Cell::share(hits, sectors), measured, error]);
-        cells.extend(figures.take(if is_measured { 3 } else { 1 }));
-    }
-    let bytes = |sectors: u64| Cell::Bytes(sectors.saturating_mul(SECTOR_BYTES));
-    cells.push(("DRAM read", bytes(counts.dram_read_sectors)));
-    cells.push(match is_measured {
-        true => (
-            "DRAM read, measured",
-            comparison.measured.get("dram_read_sectors").map_or(Cell::Empty, bytes),
-        ),
-        false => ("DRAM written", bytes(counts.dram_write_sectors)),
-    });
     cells
 }
 
+fn cells(row: &Row, level: Level) -> Vec<(&'static str, Cell)> {
+    let counts = &row.figures.tally.counters;
+    let figures = vec![
+        ("Launches", (row.launches.len() as u64).into()),
+        ("Loads", counts.load_requests.into()),
+        ("Sectors per load", Cell::ratio(counts.l1_load_sectors, counts.load_requests)),
+        ("L1 hits", Cell::share(counts.l1_load_hits, counts.l1_load_sectors)),
+        ("L2 hits", Cell::share(counts.l2_read_hits, counts.l2_read_sectors)),
+        ("DRAM read", bytes(counts.dram_read_sectors)),
+        ("DRAM written", bytes(counts.dram_write_sectors)),
+    ];
+    [names(row, level), figures].concat()
+}
+
 fn against_hardware(results: &Results) -> Markup {
-    let rows = results.rows(Level::Kernel);
-    let plot = |level: &str| {
-        let dots = rows.iter().filter_map(|row| {
-            let (LaunchId { benchmark, kernel, .. }, comparison) =
-                (&row.launches[0].id, row.comparison());
-            let (measured, error) =
-                if level == "L1" { comparison.l1_hit_rate() } else { comparison.l2_hit_rate() };
-            let measured = measured.number()?;
-            Some((measured, measured + error.number()?, format!("{benchmark}/{kernel}")))
-        });
+    let (mut table, mut dots) = (Table::default(), [Vec::new(), Vec::new()]);
+    for row in results.rows(Level::Kernel) {
+        let (id, comparison) = (&row.launches[0].id, row.comparison());
+        if comparison.launches == 0 {
+            continue;
+        }
+        let mut cells = names(&row, Level::Kernel);
+        cells.push(("Launches", comparison.launches.into()));
+        let rates = [
+            (["L1 hits, model", "L1 hits, measured", "L1 error"], comparison.l1_hit_rate()),
+            (["L2 hits, model", "L2 hits, measured", "L2 error"], comparison.l2_hit_rate()),
+        ];
+        for ((headings, (measured, error)), dots) in rates.into_iter().zip(&mut dots) {
+            let pair =
+                measured.number().zip(error.number()).map(|(rate, error)| (rate, rate + error));
+            dots.extend(pair.map(|(x, y)| (x, y, format!("{}/{}", id.benchmark, id.kernel))));
+            let modelled = pair.map_or(Cell::Empty, |(_, rate)| Cell::Percent(rate));
+            cells.extend(headings.into_iter().zip([modelled, measured, error]));
+        }
+        let reads = [&comparison.modelled, &comparison.measured]
+            .map(|counts| counts.get("dram_read_sectors").map_or(Cell::Empty, bytes));
+        cells.extend(["DRAM read, model", "DRAM read, measured"].into_iter().zip(reads));
+        table.push_named(cells);
+    }
+    let plot = |level: &str, dots| {
         let title = format!("{level} hit rate of each kernel");
         Plot::new(&title, Axis::percent("Measured (%)"), Axis::percent("Modelled (%)"))
             .sized(400, 360)
             .with_diagonal()
             .with(Series::dots("", dots))
     };
-    html! { div.row { (plot("L1").markup()) (plot("L2").markup()) } }
+    let [l1, l2] = dots;
+    html! {
+        @if table.rows().len() > 2 { div.row { (plot("L1", l1).markup()) (plot("L2", l2).markup()) } }
+        (linked_table(&table, |_, _| None))
+    }
 }

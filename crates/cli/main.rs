@@ -35,7 +35,7 @@ struct Cli {
     #[command(flatten)]
     simulate: simulate::Args,
     /// Threads to use; results are the same for any number [default: all cores]
-    #[arg(short, long, global = true, value_name = "THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(short, long, global = true, help_heading = "Options", value_name = "THREADS", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
 }
 

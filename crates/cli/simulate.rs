@@ -151,7 +151,7 @@ fn print(args: &Args, suite: &Suite, options: &Options, results: &Results) -> Re
         if !suite.description.is_empty() {
             writeln!(
                 out,
-                "Suite: {}, {}.",
+                "Suite {}: {}.",
                 printable(&suite.name),
                 printable(suite.description.trim_end_matches('.'))
             )?;

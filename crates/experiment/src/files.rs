@@ -13,7 +13,8 @@ const MAX_TEXT_BYTES: u64 = 256 << 20;
 /// Just past what a config may be, so that an endless file is refused at once.
 const MAX_CONFIG_BYTES: u64 = 2 << 20;
 
-/// The text of a file in UTF-8 or, with a byte-order mark, UTF-16. At most 256 MiB.
+/// The text of a file in UTF-8 or, with a byte-order mark, UTF-16, with its lines ended by LF.
+/// At most 256 MiB.
 pub fn read_text(path: &Path) -> Result<String> {
     read_at_most(path, MAX_TEXT_BYTES)
 }
@@ -24,7 +25,7 @@ fn read_at_most(path: &Path, limit: u64) -> Result<String> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.strip_bom(true).build(File::open(path)?).take(limit + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= limit, "the file is too large");
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
     };
     read().with_context(|| path.display().to_string())
 }

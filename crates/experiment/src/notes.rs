@@ -42,7 +42,7 @@ pub fn describe_config(config: &Config, model: Model, keeps_l2: bool) -> Vec<Str
         (true, false) => format!("{} of L2, cold at each launch", spell_size(config.l2.size)),
         (true, true) => format!("{} of L2, kept between launches", spell_size(config.l2.size)),
     };
-    let mut lines = vec![format!("GPU: {}, {}.", config.name, config.description)];
+    let mut lines = vec![format!("GPU {}: {}.", config.name, config.description)];
     if model == Model::Reuse {
         let counting = if config.reuse.as_published {
             "counted as published"

@@ -1,7 +1,7 @@
 //! Results as a table for people, with a legend.
 
 use cachesim_model::{MissClasses, SECTOR_BYTES};
-use cachesim_report::{Cell, Table};
+use cachesim_report::{Cell, Table, printable};
 use cachesim_reuse::Counts;
 
 use crate::{Level, Model, Results, Row};
@@ -31,23 +31,23 @@ impl Results {
             "Loads: warp-wide load instructions. Sectors per load: the 32-byte pieces that each touches;",
             "4 is a perfectly coalesced load of floats, 32 the worst. Hit rates are of sectors read.",
         ]);
-        let compared = rows.iter().map(|row| row.comparison().launches).sum::<u64>();
-        if compared > 0 {
-            legend.push(format!(
-                "Measured: the hit rates that hardware counted, for the {compared} of {} launches that have counters.",
-                self.launches.len()
-            ));
-            legend.push("Error: model less hardware over those same launches, in points.".into());
+        let timed = self.launches.iter().find(|launch| launch.figures.traced_nanoseconds > 0);
+        if let Some(timed) = timed {
+            let is_one_device = self.launches.iter().all(|launch| launch.device == timed.device);
+            let device =
+                if is_one_device { &printable(&timed.device) } else { "each trace's own device" };
+            legend.push(format!("Traced time: what the kernels took at capture, on {device}."));
         }
         let mut tables = vec![(
-            self.tabulate(&rows, level, |row| self.hierarchy_cells(row, compared > 0)),
+            self.tabulate(&rows, level, |row| self.hierarchy_cells(row, timed.is_some())),
             legend,
         )];
+        tables.extend(self.against_hardware(&rows, level));
         if self.is_classified {
             let l1 =
-                self.tabulate(&rows, level, |row| class_cells("L1 misses", &row.figures.tally.l1));
+                self.tabulate(&rows, level, |row| class_cells("L1\nmisses", &row.figures.tally.l1));
             let l2 =
-                self.tabulate(&rows, level, |row| class_cells("L2 misses", &row.figures.tally.l2));
+                self.tabulate(&rows, level, |row| class_cells("L2\nmisses", &row.figures.tally.l2));
             let legend = lines(&[
                 "In sectors. Compulsory: first use of the line. Sector: the line was there, the sector not.",
                 "Capacity: a fully associative LRU cache would miss too. Conflict: it would not.",
@@ -63,7 +63,7 @@ impl Results {
         table
     }
 
-    fn hierarchy_cells(&self, row: &Row, is_measured: bool) -> Cells {
+    fn hierarchy_cells(&self, row: &Row, is_timed: bool) -> Cells {
         let counters = &row.figures.tally.counters;
         let nanoseconds =
             row.figures.cycles.saturating_mul(1000) / u64::from(self.config.gpu.clock_mhz);
@@ -74,21 +74,54 @@ impl Results {
             ("L2\nhits", Cell::share(counters.l2_read_hits, counters.l2_read_sectors)),
             ("DRAM\nread", Cell::Bytes(counters.dram_read_sectors * SECTOR_BYTES)),
         ];
-        if is_measured {
-            let comparison = row.comparison();
-            let [(l1, l1_error), (l2, l2_error)] =
-                [comparison.l1_hit_rate(), comparison.l2_hit_rate()];
-            cells.extend([
-                ("Measured\nL1 hits", l1),
-                ("L1\nerror", l1_error),
-                ("Measured\nL2 hits", l2),
-                ("L2\nerror", l2_error),
-            ]);
-        } else {
-            cells.push(("DRAM\nwritten", Cell::Bytes(counters.dram_write_sectors * SECTOR_BYTES)));
-            cells.push(("Estimated\ntime", Cell::Nanoseconds(nanoseconds)));
-        }
+        cells.push(("DRAM\nwritten", Cell::Bytes(counters.dram_write_sectors * SECTOR_BYTES)));
+        cells.push(("Estimated\ntime", Cell::Nanoseconds(nanoseconds)));
+        cells.extend(
+            is_timed.then_some(("Traced\ntime", Cell::Nanoseconds(row.figures.traced_nanoseconds))),
+        );
         cells
+    }
+
+    /// A table of its own, since a row's counters may cover only some of its launches.
+    fn against_hardware(&self, rows: &[Row], level: Level) -> Option<(Table, Vec<String>)> {
+        let (mut table, mut compared) = (Table::default(), 0);
+        for (row, comparison) in rows
+            .iter()
+            .map(|row| (row, row.comparison()))
+            .filter(|(_, comparison)| comparison.launches > 0)
+        {
+            let mut cells = names(row, level);
+            if level != Level::Launch {
+                cells.pop();
+                cells.push(("Measured\nlaunches", comparison.launches.into()));
+            }
+            let rates = [
+                (["L1 hits:\nmodel", "\nGPU", "\nerror"], comparison.l1_hit_rate()),
+                (["L2 hits:\nmodel", "\nGPU", "\nerror"], comparison.l2_hit_rate()),
+            ];
+            for (headings, (measured, error)) in rates {
+                let modelled = measured
+                    .number()
+                    .zip(error.number())
+                    .map_or(Cell::Empty, |(measured, error)| Cell::Percent(measured + error));
+                cells.extend(headings.into_iter().zip([modelled, measured, error]));
+            }
+            for (heading, counts) in
+                [("DRAM read:\nmodel", &comparison.modelled), ("\nGPU", &comparison.measured)]
+            {
+                let bytes = counts
+                    .get("dram_read_sectors")
+                    .map(|sectors| sectors.saturating_mul(SECTOR_BYTES));
+                cells.push((heading, bytes.map_or(Cell::Empty, Cell::Bytes)));
+            }
+            table.push_named(cells);
+            compared += comparison.launches;
+        }
+        let legend = vec![
+            format!("Measured on a GPU: its counters beside the model, over the {compared} of {} launches that have them.", self.launches.len()),
+            "Errors are in points. A GPU's DRAM reads include its instructions, which swamp a tiny launch.".into(),
+        ];
+        (compared > 0).then_some((table, legend))
     }
 
     fn reuse_summary(&self, rows: &[Row], level: Level) -> (Table, Vec<String>) {

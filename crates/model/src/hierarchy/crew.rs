@@ -5,9 +5,12 @@
 //! share, and the leader takes whatever is left: a helper that never starts holds nothing up.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::*};
+use std::time::{Duration, Instant};
 
 const DISMISSED: u64 = u64::MAX;
-const SPINS_BEFORE_YIELDING: u32 = 2000;
+const SPINS: u32 = 500;
+const PATIENCE: Duration = Duration::from_micros(500);
+const NAP: Duration = Duration::from_micros(50);
 
 /// Keeps a value on a host cache line of its own.
 #[derive(Default)]
@@ -32,16 +35,18 @@ impl<F: Fn()> Drop for Finally<F> {
     }
 }
 
+/// Spins through the usual short wait, and stops burning the core in a long one, as when an observer
+/// is being told of an epoch or the machine has other work.
 fn wait_until(is_over: impl Fn() -> bool) {
-    for attempt in 0_u64.. {
-        if is_over() {
-            return;
-        }
-        if attempt < SPINS_BEFORE_YIELDING.into() {
-            std::hint::spin_loop()
-        } else {
-            std::thread::yield_now()
-        }
+    if (0..SPINS).any(|_| {
+        std::hint::spin_loop();
+        is_over()
+    }) {
+        return;
+    }
+    let start = Instant::now();
+    while !is_over() {
+        if start.elapsed() < PATIENCE { std::thread::yield_now() } else { std::thread::sleep(NAP) }
     }
 }
 

@@ -20,6 +20,8 @@ const METRICS: (&[&str], &[&str]) =
 /// The most differing fields of the configs that a note names.
 const MAX_NAMED_FIELDS: usize = 4;
 
+type Line<'a> = (Statement, &'a Counts);
+
 /// Two sets of results, with their kernels and lines paired.
 #[derive(Clone, Debug)]
 pub struct Comparison<'a> {
@@ -192,7 +194,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// Each line of each kernel, with its counts.
-    fn lines(&self) -> Vec<(Pair<&'a Kernel>, Pair<(Statement, &'a Counts)>)> {
+    fn lines(&self) -> Vec<(Pair<&'a Kernel>, Pair<Line<'a>>)> {
         let mut lines = Vec::new();
         for &kernels in &self.kernels {
             let [before, after]: [Vec<&Statement>; 2] = kernels

@@ -110,7 +110,7 @@ impl Explanation {
     /// A kernel's sites, or with [`Level::Buffer`] its buffers, for people: over all its launches,
     /// with the most traffic first. With `has_total`, a last row sums them.
     pub fn ranking(&self, kernel: &Kernel, level: Level, has_total: bool) -> Table {
-        let mut rows: Vec<(Vec<(&str, Cell)>, Cost, &str)> = Vec::new();
+        let mut rows: Vec<(Vec<_>, Cost, &str)> = Vec::new();
         if level == Level::Buffer {
             let buffers = by_buffer(&kernel.costs).into_iter();
             rows.extend(buffers.map(|(name, cost)| (vec![("\nBuffer", name.into())], cost, "")));

@@ -90,15 +90,18 @@ impl Capture {
                 written = recording.hear(process, message);
             }
         })?;
-        if written.is_err() && recording.launches > 0 {
-            // Dropping the writer would remove the partial file, and the finished launches with it.
-            std::mem::forget(recording.writer);
-            let partial = format!("{}.*.partial", self.output.display());
-            let advice = format!("`cachesim convert --salvage` recovers launches from {partial}");
-            return Err(written.unwrap_err().context(advice));
+        match written {
+            Ok(()) => recording.finish(outcome),
+            Err(error) if recording.launches == 0 => Err(error),
+            Err(error) => {
+                // Dropping the writer would remove the partial file, and its finished launches.
+                std::mem::forget(recording.writer);
+                let partial = format!("{}.*.partial", self.output.display());
+                let advice =
+                    format!("`cachesim convert --salvage` recovers launches from {partial}");
+                Err(error.context(advice))
+            }
         }
-        written?;
-        recording.finish(outcome)
     }
 }
 

@@ -11,6 +11,10 @@ use cachesim_model::{Config, Simulator};
 use cachesim_trace::Launch;
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
+/// The binary's own.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Generator = fn(u64, &mut dyn Write) -> io::Result<()>;
 
 fn on_threads(threads: usize, work: impl FnOnce() + Send) {

@@ -61,7 +61,8 @@ impl Port {
     /// Brings `arrived` up to date.
     #[inline(always)]
     pub fn move_to(&mut self, now: u64) {
-        while self.answers.pop_front_if(|time| *time <= now).is_some() {
+        while matches!(self.answers.front(), Some(&time) if time <= now) {
+            self.answers.pop_front();
             self.arrived += 1;
         }
     }

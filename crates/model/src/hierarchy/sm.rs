@@ -344,6 +344,9 @@ impl Sm {
 /// among the banks in use is exact for any one stride.
 #[inline(always)]
 fn bank_cycles(touches: &[Touch]) -> u32 {
+    if touches.len() == 1 {
+        return 1;
+    }
     let (words, banks) = touches.iter().fold((0, 0), |(words, banks), touch| {
         (words + touch.granules.count_ones(), banks | touch.granules)
     });

@@ -121,20 +121,9 @@ impl Tags {
         &self.words[self.start(set)..][..self.ways]
     }
 
-    /// Where a line lies in [`Self::line_at`].
     #[inline(always)]
-    pub fn slot(&self, place: Place) -> usize {
-        place.set * self.ways + place.way
-    }
-
-    #[inline(always)]
-    pub fn line_at(&mut self, slot: usize) -> &mut Line {
-        &mut self.lines[slot]
-    }
-
-    #[inline(always)]
-    pub fn line(&mut self, place: Place) -> &mut Line {
-        self.line_at(self.slot(place))
+    pub fn line(&mut self, Place { set, way }: Place) -> &mut Line {
+        &mut self.lines[set * self.ways + way]
     }
 
     #[inline(always)]
@@ -243,10 +232,8 @@ impl Tags {
     /// Removes the lines that `chosen` picks, and gives them.
     pub fn drain(&mut self, chosen: impl Fn(&Line) -> bool) -> Vec<Line> {
         let mut drained = Vec::new();
-        for place in (0..self.sets)
-            .flat_map(|set| (0..self.ways).map(move |way| Place { set, way }))
-            .collect::<Vec<_>>()
-        {
+        let ways = self.ways;
+        for place in (0..self.sets).flat_map(|set| (0..ways).map(move |way| Place { set, way })) {
             if self.fingerprints(place.set)[place.way] != 0 && chosen(self.line(place)) {
                 drained.push(self.remove(place));
             }

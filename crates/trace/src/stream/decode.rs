@@ -45,7 +45,7 @@ impl Stream {
     /// Fills in the next instruction; false at the end.
     #[inline(always)]
     pub(crate) fn next(&mut self, body: &Body, out: &mut Instruction) -> Result<bool> {
-        if self.position == self.end && !self.next_piece(body)? {
+        if self.position == self.end && (self.pieces.is_empty() || !self.next_piece(body)?) {
             return Ok(false);
         }
         match self.decode(out) {

@@ -13,6 +13,13 @@ pub struct Traces {
     /// Trace files, Accel-Sim command lists or folders: .gct, .trc, .traceg and more
     #[arg(value_name = "PATH", required_unless_present_any = ["suite", "trace_dir"], conflicts_with_all = ["suite", "trace_dir"])]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Selection {
     /// A bundled suite (rodinia or micro), or one in --trace-dir
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
@@ -21,7 +28,7 @@ pub struct Traces {
     trace_dir: Option<PathBuf>,
     /// Only this benchmark; repeatable
     #[arg(long, value_name = "NAME")]
-    benchmark: Vec<String>,
+    pub benchmark: Vec<String>,
     /// Only the kernels whose names match
     #[arg(long, value_name = "GLOB")]
     pub kernel: Option<String>,
@@ -29,12 +36,21 @@ pub struct Traces {
 
 impl Traces {
     pub fn open(&self) -> Result<Suite> {
-        match (&self.suite, &self.trace_dir) {
-            (None, None) => Suite::from_paths(&self.paths, &self.benchmark),
-            (name, folder) => {
-                Suite::open(name.as_deref().unwrap_or(""), folder.as_deref(), &self.benchmark)
-            }
+        self.selection.open(&self.paths)
+    }
+}
+
+impl Selection {
+    pub fn names_suite(&self) -> bool {
+        self.suite.is_some() || self.trace_dir.is_some()
+    }
+
+    /// The chosen benchmarks of `paths`, or with none, of the suite.
+    pub fn open(&self, paths: &[PathBuf]) -> Result<Suite> {
+        if !paths.is_empty() {
+            return Suite::from_paths(paths, &self.benchmark);
         }
+        Suite::open(self.suite.as_deref().unwrap_or(""), self.trace_dir.as_deref(), &self.benchmark)
     }
 }
 

@@ -94,7 +94,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
     let suite = args.traces.open()?;
     let given = args.measurements(&suite)?;
 
-    let mut options = args.gpu.options(args.traces.kernel.clone());
+    let mut options = args.gpu.options(args.traces.selection.kernel.clone());
     (options.model, options.classifies, options.writes_out) =
         (args.model, args.classify, args.write_out);
     options.keeps_sites = args.by == Some(Level::Site);

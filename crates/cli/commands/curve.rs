@@ -52,7 +52,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let config = args.gpu.resolve(Model::Hierarchy)?;
-    let (suite, options) = (args.traces.open()?, args.gpu.options(args.traces.kernel.clone()));
+    let (suite, options) =
+        (args.traces.open()?, args.gpu.options(args.traces.selection.kernel.clone()));
     let level = match args.level {
         Level::L1 => CacheLevel::L1,
         Level::L2 => CacheLevel::L2,

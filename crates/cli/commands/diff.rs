@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use cachesim_analysis::{Comparison, Detail, Snapshot};
-use cachesim_experiment::{Level, Model, Suite, read_text, replay};
+use cachesim_experiment::{Level, Model, read_text, replay};
 use cachesim_model::config::preset_names;
 use cachesim_report::{Format, printable, write_json};
 use clap::CommandFactory;
@@ -39,18 +39,8 @@ pub struct Args {
     /// The traces on which two configs are compared
     #[arg(value_name = "PATH", conflicts_with_all = ["suite", "trace_dir"])]
     paths: Vec<PathBuf>,
-    /// Compare two configs on a bundled suite, or on one in --trace-dir
-    #[arg(long, value_name = "NAME")]
-    suite: Option<String>,
-    /// Read DIR/SUITE/BENCHMARK/ rather than the bundled traces
-    #[arg(long, value_name = "DIR")]
-    trace_dir: Option<PathBuf>,
-    /// Only this benchmark; repeatable
-    #[arg(long, value_name = "NAME")]
-    benchmark: Vec<String>,
-    /// Only the kernels whose names match
-    #[arg(long, value_name = "GLOB")]
-    kernel: Option<String>,
+    #[command(flatten)]
+    selection: inputs::Selection,
     /// Exit 1 if a metric of any kernel rises by more than this many percent
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     threshold: Option<f64>,
@@ -119,7 +109,7 @@ impl Operand {
 
 impl Args {
     fn has_traces(&self) -> bool {
-        !self.paths.is_empty() || self.suite.is_some() || self.trace_dir.is_some()
+        !self.paths.is_empty() || self.selection.names_suite()
     }
 
     /// What A and B are. Exits as bad usage where the other arguments do not go with them.
@@ -166,12 +156,13 @@ impl Args {
         let text = read_text(Path::new(name))?;
         let mut document: Value =
             serde_json::from_str(&text).with_context(|| format!("{name} is not JSON"))?;
-        let kernels = globset::Glob::new(self.kernel.as_deref().unwrap_or("*"))?.compile_matcher();
+        let kernels =
+            globset::Glob::new(self.selection.kernel.as_deref().unwrap_or("*"))?.compile_matcher();
         if let Some(rows) = document.get_mut("launches").and_then(Value::as_array_mut) {
             rows.retain(|row| {
                 kernels.is_match(row["kernel"].as_str().unwrap_or_default())
-                    && (self.benchmark.is_empty()
-                        || self.benchmark.iter().any(|name| row["benchmark"] == **name))
+                    && (self.selection.benchmark.is_empty()
+                        || self.selection.benchmark.iter().any(|name| row["benchmark"] == **name))
             });
         }
         Ok(document)
@@ -185,15 +176,10 @@ impl Args {
         }
         let config = gpu.resolve(self.model)?;
         let suite = match (operand, &self.paths[..]) {
-            (Operand::Config, []) => Suite::open(
-                self.suite.as_deref().unwrap_or(""),
-                self.trace_dir.as_deref(),
-                &self.benchmark,
-            )?,
-            (Operand::Config, paths) => Suite::from_paths(paths, &self.benchmark)?,
-            _ => Suite::from_paths(&[name.into()], &self.benchmark)?,
+            (Operand::Config, paths) => self.selection.open(paths)?,
+            _ => self.selection.open(&[name.into()])?,
         };
-        let mut options = gpu.options(self.kernel.clone());
+        let mut options = gpu.options(self.selection.kernel.clone());
         (options.model, options.keeps_sites) = (self.model, true);
         options.classifies =
             self.metric.iter().any(|name| name.starts_with('l') && name.ends_with("_misses"));

@@ -103,11 +103,9 @@ fn regroup(parts: &mut [Part], body: &Body, out: &mut Instruction) -> Result<boo
         let lanes = part.ahead.mask & part.lanes;
         (out.site, out.step) = (part.ahead.site, part.ahead.step);
         out.mask |= if part.origin < 0 { lanes >> -part.origin } else { lanes << part.origin };
-        let mut count = out.breaks.count_ones() as usize;
         for (lane, address) in part.ahead.addresses().filter(|(lane, _)| lanes >> lane & 1 != 0) {
+            out.starts[out.breaks.count_ones() as usize] = address;
             out.breaks |= 1 << (i64::from(lane) + part.origin);
-            out.starts[count] = address;
-            count += 1;
         }
         part.advance(body)?;
     }

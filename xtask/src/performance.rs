@@ -174,8 +174,8 @@ impl Bench {
         let sizes = [
             (".trc", 64),
             (".trc", 640),
+            (".traceg", 64),
             (".traceg", 640),
-            (".traceg", 6400),
             (".gct", 64),
             (".gct", 640),
             (".gct", billion),

@@ -120,7 +120,7 @@ fn presets_and_a_kept_l2_vary_over_a_bundled_suite() {
 fn repeated_launches_equal_a_single_runs() {
     let folder = tempfile::tempdir().unwrap();
     let hotspot =
-        ["--suite=rodinia", "--benchmark=hotspot", "--set=l1.policy=random", "--set=l1.size=2KiB"];
+        ["--suite=rodinia", "--benchmark=hotspot", "--set=l1.policy=random", "--set=l1.size=4KiB"];
     stdout(
         folder.path(),
         &[&["sweep", "-o", "out", "--vary", "l2=cold,keep"], &hotspot[..]].concat(),

@@ -1,5 +1,6 @@
 //! Sharing the launches of many benchmarks among threads.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -15,6 +16,11 @@ use crate::{Benchmark, Failure, LaunchId, Model};
 
 /// Hears how many bytes of trace have been replayed, and how many there are in all.
 pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
+
+thread_local! {
+    /// The simulator of this thread's last serial replay. A sweep makes thousands of short ones.
+    static SPARE: Cell<Option<Simulator>> = const { Cell::new(None) };
+}
 
 /// How launches are replayed.
 #[derive(Clone, Default)]
@@ -119,7 +125,9 @@ pub fn visit_launches<T: Send>(
     let (total, next, done) = (weight(&entries), AtomicUsize::new(0), Arc::new(AtomicU64::new(0)));
 
     let work = |_| -> Result<Vec<(&Entry, Result<T>)>> {
-        let (mut simulator, mut outcomes) = (Simulator::new(config)?, Vec::new());
+        let mut simulator = SPARE.take().map_or_else(|| Simulator::new(config), Ok)?;
+        simulator.reconfigure(config)?;
+        let mut outcomes = Vec::new();
         simulator.classify(options.classifies);
         while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
             simulator.keep_l2(keeps_l2);
@@ -136,6 +144,7 @@ pub fn visit_launches<T: Send>(
                 report(1.0);
             }
         }
+        SPARE.set(Some(simulator).filter(|_| options.is_serial));
         Ok(outcomes)
     };
     let shares: Vec<_> =

@@ -77,6 +77,14 @@ impl Simulator {
         })
     }
 
+    /// Becomes another GPU, with cold caches. That is much cheaper than a new simulator, whose memory
+    /// would have to be cleared.
+    pub fn reconfigure(&mut self, config: &Config) -> Result<(), ConfigError> {
+        let (sms, slices) = (std::mem::take(&mut self.sms), std::mem::take(&mut self.slices));
+        *self = Self { sms, slices, clock: self.clock, ..Self::new(config)? };
+        Ok(())
+    }
+
     /// The GPU that it models.
     pub fn config(&self) -> &Config {
         &self.config

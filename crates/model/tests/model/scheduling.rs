@@ -50,12 +50,15 @@ fn irregular() -> Launch {
 fn threads_and_reuse_change_nothing_and_events_add_up_to_the_counts() {
     let launch = irregular();
     let gpus = [
-        "gpu.sms=20 gpu.max_blocks_per_sm=4 l1.size=8KiB l2.size=128KiB l2.slices=8 l2.partitions=2 l2.merge_limit=4 l2.partial_lines=50",
-        "gpu.sms=17 gpu.scheduler=random l1.policy=random l1.write_policy=back l1.mshrs=8 l1.line=64 l2.policy=srrip l2.size=96KiB l2.slices=3",
+        "gpu.sms=20 gpu.max_blocks_per_sm=4 l1.size=8KiB l2.size=128KiB l2.slices=8 l2.partitions=2 l2.merge_limit=4 l2.partial_lines=50 l2.mshrs=4",
+        "gpu.sms=17 gpu.scheduler=random l1.policy=random l1.write_policy=back l1.mshrs=8 l1.line=64 l2.policy=srrip l2.size=96KiB l2.slices=3 l2.mshrs=40",
         "gpu.warp_size=64 gpu.scheduler=one-warp l2.enabled=false",
     ];
-    for overrides in gpus {
-        let mut simulator = generic(overrides);
+    let mut simulator = generic("");
+    for overrides in gpus.repeat(2) {
+        let mut fresh = generic(overrides);
+        simulator.reconfigure(fresh.config()).unwrap();
+        assert_eq!(simulator.replay(&launch), fresh.replay(&launch), "{overrides}");
         let mut replay = |threads: usize| {
             let (mut log, mut tally) = (Log::default(), Tally::default());
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

@@ -57,6 +57,7 @@ impl Slice {
             let seed = mix(!config.seed) ^ (number << 8 | partition) as u64;
             bank.tags.reset(config.l2_geometry(), &config.l2.cache, seed);
             bank.partial.clear();
+            bank.misses.clear();
         }
     }
 

@@ -1,92 +1,163 @@
-//! Searches over short arrays of words, shaped so that the compiler turns them into SIMD. Callers
-//! are compiled once per instruction set and chosen at run time.
+//! Searches over sixteen words at once: with AVX2 where the processor has it, else in plain loops.
+//!
+//! The compiler does not find these instructions by itself. The hot loops are compiled for AVX2 too,
+//! so there a search is inlined, and choosing it costs one predictable branch.
 
-/// A bit for each word that equals `value`. SSE2 is part of x86-64, and the compiler does not find
-/// its mask instruction by itself.
-#[inline(always)]
-#[allow(unsafe_code)]
-fn matches<const N: usize>(words: &[u32; N], value: u32) -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 processor has SSE2, and each load is of one group of eight words.
-    unsafe {
-        use std::arch::x86_64::*;
-        let mut bits = 0;
-        for (number, group) in words.as_chunks::<8>().0.iter().enumerate() {
-            let (halves, value) = (group.as_ptr().cast::<__m128i>(), _mm_set1_epi32(value as i32));
-            let low = _mm_cmpeq_epi32(_mm_loadu_si128(halves), value);
-            let high = _mm_cmpeq_epi32(_mm_loadu_si128(halves.add(1)), value);
-            let bytes = _mm_packs_epi16(_mm_packs_epi32(low, high), _mm_setzero_si128());
-            bits |= (_mm_movemask_epi8(bytes) as u32) << (8 * number);
-        }
-        bits
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    (0..N).fold(0, |bits, index| bits | u32::from(words[index] == value) << index)
+#![allow(unsafe_code)]
+
+/// How many words are searched at once.
+pub(crate) const WIDTH: usize = 16;
+pub(crate) type Words = [u32; WIDTH];
+
+/// The searches, for this processor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Simd {
+    has_avx2: bool,
 }
 
-/// The first index of `value` that `accept` agrees to.
-#[inline(always)]
-pub(crate) fn find(words: &[u32], value: u32, accept: impl Fn(usize) -> bool) -> Option<usize> {
+impl Simd {
+    pub fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        return Self { has_avx2: is_x86_feature_detected!("avx2") };
+        #[cfg(not(target_arch = "x86_64"))]
+        Self::default()
+    }
+
     #[inline(always)]
-    fn first_accepted(
-        mut bits: u32,
-        offset: usize,
-        accept: &impl Fn(usize) -> bool,
-    ) -> Option<usize> {
-        while bits != 0 {
-            let index = offset + bits.trailing_zeros() as usize;
-            if accept(index) {
-                return Some(index);
+    pub fn has_avx2(self) -> bool {
+        self.has_avx2
+    }
+
+    /// The same, as a constant.
+    #[inline(always)]
+    pub fn require_avx2(self) -> Self {
+        assert!(self.has_avx2);
+        Self { has_avx2: true }
+    }
+}
+
+macro_rules! dispatch {
+    ($($(#[$about:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> u32;)*) => {
+        impl Simd {$(
+            $(#[$about])*
+            #[inline(always)]
+            pub fn $name(self, $($argument: $type),*) -> u32 {
+                #[cfg(target_arch = "x86_64")]
+                if self.has_avx2 {
+                    // SAFETY: only `detect` sets the flag, on a processor that has AVX2.
+                    return unsafe { avx2::$name($($argument),*) };
+                } else {
+                    std::hint::cold_path();
+                }
+                plain::$name($($argument),*)
             }
-            bits &= bits - 1;
-        }
-        None
-    }
-    if let Ok(words) = words.try_into() {
-        return first_accepted(matches::<8>(words, value), 0, &accept);
-    }
-    if let Ok(words) = words.try_into() {
-        return first_accepted(matches::<16>(words, value), 0, &accept);
-    }
-    if let Ok(words) = words.try_into() {
-        return first_accepted(matches::<32>(words, value), 0, &accept);
-    }
-    if let [a, b, c, d] = *words {
-        return first_accepted(
-            matches(&[a, b, c, d, !value, !value, !value, !value], value),
-            0,
-            &accept,
-        );
-    }
-    let (groups, rest) = words.as_chunks::<16>();
-    for (number, group) in groups.iter().enumerate() {
-        if let Some(index) = first_accepted(matches(group, value), 16 * number, &accept) {
-            return Some(index);
-        }
-    }
-    let bits = rest.iter().rev().fold(0, |bits, &word| bits << 1 | u32::from(word == value));
-    first_accepted(bits, 16 * groups.len(), &accept)
+        )*}
+    };
 }
 
-/// The first index of the least word, counting upwards from `origin` and wrapping round.
-#[inline(always)]
-pub(crate) fn position_of_least(words: &[u32], origin: u32) -> usize {
-    #[inline(always)]
-    fn least(words: &[u32], origin: u32) -> u32 {
-        words.iter().fold(u32::MAX, |least, word| least.min(word.wrapping_sub(origin)))
+dispatch! {
+    /// A bit for each word that equals `value`.
+    fn equal(words: &Words, value: u32) -> u32;
+    /// A bit for each word below `limit`. All are below 2 to the 31.
+    fn below(words: &Words, limit: u32) -> u32;
+    /// The least key whose time is not after `now`, or `u32::MAX`. Times are below 2 to the 31.
+    fn least_due(keys: &Words, times: &Words, now: u32) -> u32;
+    /// Replaces the word at `index`, and gives the least of all.
+    fn replace(words: &mut Words, index: u32, value: u32) -> u32;
+}
+
+mod plain {
+    use super::*;
+
+    pub fn equal(words: &Words, value: u32) -> u32 {
+        words.iter().rev().fold(0, |bits, &word| bits << 1 | u32::from(word == value))
     }
-    let least = match words.len() {
-        8 => least(&words[..8], origin),
-        16 => least(&words[..16], origin),
-        _ => least(words, origin),
-    };
-    find(words, least.wrapping_add(origin), |_| true).unwrap_or(0)
+
+    pub fn below(words: &Words, limit: u32) -> u32 {
+        words.iter().rev().fold(0, |bits, &word| bits << 1 | u32::from(word < limit))
+    }
+
+    pub fn least_due(keys: &Words, times: &Words, now: u32) -> u32 {
+        let due = |index: usize| if times[index] > now { u32::MAX } else { keys[index] };
+        (0..WIDTH).map(due).fold(u32::MAX, u32::min)
+    }
+
+    pub fn replace(words: &mut Words, index: u32, value: u32) -> u32 {
+        words[index as usize] = value;
+        words.iter().copied().fold(u32::MAX, u32::min)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::must_cast;
+
+    use super::*;
+
+    #[inline(always)]
+    fn halves(words: &Words) -> [__m256i; 2] {
+        must_cast(*words)
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn bits(low: __m256i, high: __m256i) -> u32 {
+        let (low, high) = (_mm256_castsi256_ps(low), _mm256_castsi256_ps(high));
+        (_mm256_movemask_ps(low) | _mm256_movemask_ps(high) << 8) as u32
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn least(low: __m256i, high: __m256i) -> u32 {
+        let eight = _mm256_min_epu32(low, high);
+        let four =
+            _mm_min_epu32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256::<1>(eight));
+        let two = _mm_min_epu32(four, _mm_shuffle_epi32::<0b1110>(four));
+        _mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32::<1>(two))) as u32
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn equal(words: &Words, value: u32) -> u32 {
+        let ([low, high], value) = (halves(words), _mm256_set1_epi32(value as i32));
+        bits(_mm256_cmpeq_epi32(low, value), _mm256_cmpeq_epi32(high, value))
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn below(words: &Words, limit: u32) -> u32 {
+        let ([low, high], limit) = (halves(words), _mm256_set1_epi32(limit as i32));
+        bits(_mm256_cmpgt_epi32(limit, low), _mm256_cmpgt_epi32(limit, high))
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn least_due(keys: &Words, times: &Words, now: u32) -> u32 {
+        let (keys, times, now) = (halves(keys), halves(times), _mm256_set1_epi32(now as i32));
+        least(
+            _mm256_or_si256(keys[0], _mm256_cmpgt_epi32(times[0], now)),
+            _mm256_or_si256(keys[1], _mm256_cmpgt_epi32(times[1], now)),
+        )
+    }
+
+    /// Stores whole vectors, since a load that follows a narrower store has to wait for it.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn replace(words: &mut Words, index: u32, value: u32) -> u32 {
+        let (old, places) = (halves(words), halves(&std::array::from_fn(|place| place as u32)));
+        let (index, value) = (_mm256_set1_epi32(index as i32), _mm256_set1_epi32(value as i32));
+        let low = _mm256_blendv_epi8(old[0], value, _mm256_cmpeq_epi32(places[0], index));
+        let high = _mm256_blendv_epi8(old[1], value, _mm256_cmpeq_epi32(places[1], index));
+        *words = must_cast([low, high]);
+        least(low, high)
+    }
 }
 
 /// Starts to bring a value into the host's cache. The simulated caches are far larger than that, and
 /// waiting for their lines one by one more than doubles the time of an irregular launch.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub(crate) fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
@@ -94,4 +165,44 @@ pub(crate) fn prefetch<T>(value: *const T) {
         std::arch::x86_64::_mm_prefetch(value.cast(), std::arch::x86_64::_MM_HINT_T0);
     }
     let _ = value;
+}
+
+/// Brings the first `limit` bytes of `values` into the host's cache. It reads them, since a processor
+/// drops most of a burst of prefetches. Nothing waits for the reads, so they overlap.
+#[inline(always)]
+pub(crate) fn warm<T>(values: &[T], limit: usize) {
+    let (start, mut offset) = (values.as_ptr().cast::<std::mem::MaybeUninit<u8>>(), 0);
+    while offset < size_of_val(values).min(limit) {
+        // SAFETY: the byte lies in a borrowed slice, of a type with no cells. It may be padding.
+        unsafe { start.add(offset).read_volatile() };
+        offset += 64;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+
+    #[test]
+    fn every_search_agrees_with_its_plain_loop() {
+        let (simd, mut random) = (Simd::detect(), Random::new(1));
+        for limit in [2, 20, 1 << 31].repeat(200) {
+            let mut draw = || random.below(limit) as u32;
+            let [keys, times]: [Words; 2] = [(); 2].map(|()| std::array::from_fn(|_| draw()));
+            let (value, index) = (draw(), draw() % WIDTH as u32);
+            assert_eq!(simd.equal(&keys, value), plain::equal(&keys, value));
+            assert_eq!(simd.below(&keys, value), plain::below(&keys, value));
+            assert_eq!(
+                simd.least_due(&keys, &times, value),
+                plain::least_due(&keys, &times, value)
+            );
+            let (mut ours, mut theirs) = (keys, keys);
+            assert_eq!(
+                simd.replace(&mut ours, index, value),
+                plain::replace(&mut theirs, index, value)
+            );
+            assert_eq!(ours, theirs);
+        }
+    }
 }

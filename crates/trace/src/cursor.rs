@@ -63,6 +63,23 @@ impl WarpCursor {
         self.stream.upcoming()
     }
 
+    /// The site that the next instruction names, if there is one. A damaged trace may have no such site.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn peek(&mut self) -> Result<Option<usize>> {
+        Ok(match &self.body {
+            Some(body) if self.parts.is_empty() => {
+                self.stream.peek(body)?.map(|site| site as usize)
+            }
+            Some(body) => {
+                // Of barriers that meet, the last gives the site.
+                let waiting = self.parts.iter().rev().filter(|part| part.lanes != 0);
+                waiting.min_by_key(|part| part.rank(body)).map(|part| part.ahead.site as usize)
+            }
+            None => None,
+        })
+    }
+
     /// Fills in the next instruction, or gives false at the end of the warp.
     #[inline(always)]
     pub fn next(&mut self, instruction: &mut Instruction) -> Result<bool> {

@@ -68,7 +68,7 @@ impl Store {
                 verify(stored, checksum)?;
             }
             out.clear();
-            out.reserve_exact(chunk.bytes as usize + 8);
+            out.reserve_exact(chunk.bytes as usize + crate::stream::PADDING);
             if chunk.stored_bytes == chunk.bytes {
                 out.extend_from_slice(stored);
             } else if decompressor.decompress_to_buffer(stored, out).ok()

@@ -15,19 +15,25 @@ pub(crate) fn write_signed(bytes: &mut Vec<u8>, value: i64) {
 /// Reads at most ten bytes from the front.
 #[inline(always)]
 pub(crate) fn read(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let (&byte, rest) = bytes.split_first()?;
-        *bytes = rest;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
+    read_from(
+        #[inline(always)]
+        || bytes.split_off_first().copied(),
+    )
 }
 
 #[inline(always)]
-pub(crate) fn read_signed(bytes: &mut &[u8]) -> Option<i64> {
-    read(bytes).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+pub(crate) fn read_from(mut next_byte: impl FnMut() -> Option<u8>) -> Option<u64> {
+    let (mut byte, mut shift) = (next_byte()?, 0);
+    let mut value = u64::from(byte);
+    while byte >= 0x80 {
+        shift += 7;
+        byte = next_byte().filter(|_| shift < 64)?;
+        value = value & !(1 << shift) | u64::from(byte) << shift;
+    }
+    Some(value)
+}
+
+#[inline(always)]
+pub(crate) fn signed(zigzagged: u64) -> i64 {
+    (zigzagged >> 1) as i64 ^ -((zigzagged & 1) as i64)
 }

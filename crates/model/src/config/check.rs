@@ -7,7 +7,7 @@ use super::{Cache, Config, ConfigError};
 use crate::policy;
 
 const MAX_WAYS: u32 = 4096;
-/// Over all SMs, and over all slices. A line takes 40 bytes of the host's memory once it is used.
+/// Over all SMs, and over all slices. A line takes up to 40 bytes of the host's memory once it is used.
 const MAX_LINES: u64 = 1 << 24;
 const MAX_LATENCY: u32 = 1_000_000;
 const MAX_RESIDENT_WARPS: u64 = 1 << 19;

@@ -26,7 +26,7 @@ const BYTES_PER_THREAD: u64 = 64 << 10;
 const SMS_PER_THREAD: usize = 4;
 
 pub(super) struct Engine<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a Plan,
     teams: Vec<Padded<Mutex<Team<'a>>>>,
     groups: Vec<Padded<Mutex<Group<'a>>>>,
     mailboxes: Vec<Mailbox>,
@@ -110,7 +110,7 @@ impl<'a> Engine<'a> {
                 self.plan,
                 &self.mailboxes[share * groups..][..groups],
             );
-        } else if let Some(group) = self.groups.get(number).filter(|_| self.plan.config.l2.enabled)
+        } else if let Some(group) = self.groups.get(number).filter(|_| self.plan.form.l2.is_enabled)
         {
             run_group(&mut lock(group), number, groups, epoch, self.plan, &self.mailboxes);
         }

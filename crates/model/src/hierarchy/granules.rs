@@ -1,11 +1,46 @@
 //! The parts of a line as a bit mask. A granule is a 32nd of the longest line of either level: one
 //! word of a 128-byte line. That is fine enough to tell a partly written sector from a whole one.
 
+use bytemuck::Zeroable;
+
 use crate::SECTOR_BYTES;
-use crate::config::{Cache, Config};
+
+/// The granules that a cache has of one line. Times are cycles in L2, and the port's tickets in L1.
+#[derive(Clone, Copy, Debug, Default, Zeroable)]
+#[repr(C)]
+pub(super) struct Contents {
+    /// When the last of `arriving` is there.
+    pub ready: u64,
+    /// What is there or on its way.
+    pub valid: u32,
+    pub arriving: u32,
+}
+
+impl Contents {
+    /// Which of `granules` are still on their way at `now`.
+    #[inline(always)]
+    pub fn in_flight(&self, granules: u32, now: u64) -> u32 {
+        std::hint::select_unpredictable(self.ready > now, self.arriving & granules, 0)
+    }
+
+    /// If it has all of `granules`, a time by which they are there.
+    #[inline(always)]
+    pub fn hit(&self, granules: u32) -> Option<u64> {
+        let ready = std::hint::select_unpredictable(self.arriving & granules != 0, self.ready, 0);
+        (granules & !self.valid == 0).then_some(ready)
+    }
+
+    /// Notes that `granules` have been asked for, and are there at `ready`.
+    #[inline(always)]
+    pub fn expect(&mut self, granules: u32, now: u64, ready: u64) {
+        self.arriving = self.in_flight(u32::MAX, now) | granules;
+        self.valid |= granules;
+        self.ready = ready;
+    }
+}
 
 /// Granules taken in aligned groups, such as sectors.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Groups {
     /// The top bit of each group.
     tops: u32,
@@ -13,11 +48,10 @@ pub(crate) struct Groups {
 }
 
 impl Groups {
+    #[inline(always)]
     fn new(width: u32) -> Self {
-        Self {
-            tops: (0..32 / width).fold(0, |tops, group| tops | 1 << ((group + 1) * width - 1)),
-            width,
-        }
+        let lowest = u64::from(u32::MAX) / ((1 << width) - 1);
+        Self { tops: (lowest << (width - 1)) as u32, width }
     }
 
     /// The top bit of each group that `mask` touches.
@@ -51,7 +85,7 @@ impl Groups {
 }
 
 /// How one level's lines divide into granules.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LineShape {
     pub line_shift: u32,
     pub granule_shift: u32,
@@ -62,13 +96,14 @@ pub(crate) struct LineShape {
 }
 
 impl LineShape {
-    pub fn new(config: &Config, cache: &Cache) -> Self {
-        let granule = config.l1.cache.line.max(config.l2.cache.line) / 32;
+    /// The sizes are in bytes. `fill` is what a miss fetches.
+    #[inline(always)]
+    pub fn new(line: u64, fill: u64, granule: u64) -> Self {
         Self {
-            line_shift: cache.line.ilog2(),
+            line_shift: line.ilog2(),
             granule_shift: granule.ilog2(),
             sectors: Groups::new((SECTOR_BYTES / granule) as u32),
-            fills: Groups::new((cache.sector.unwrap_or(cache.line) / granule) as u32),
+            fills: Groups::new((fill / granule) as u32),
         }
     }
 

@@ -1,7 +1,5 @@
 //! Choosing a set or a slice, of any number of them.
 
-use strength_reduce::StrengthReducedU64;
-
 use crate::config::Indexing;
 use crate::random::{mix, scale, spread};
 
@@ -9,7 +7,9 @@ use crate::random::{mix, scale, spread};
 #[derive(Clone, Copy, Debug)]
 pub struct Indexer {
     indexing: Indexing,
-    count: StrengthReducedU64,
+    count: u64,
+    /// Multiplying by this divides by `count`, exactly for numbers below it.
+    reciprocal: u64,
     /// Keeps the hashes of different levels apart.
     salt: u64,
 }
@@ -17,15 +17,29 @@ pub struct Indexer {
 impl Indexer {
     /// An indexer onto `0..count`.
     pub fn new(indexing: Indexing, count: u32, salt: u64) -> Self {
-        Self { indexing, count: StrengthReducedU64::new(count.into()), salt: mix(salt) }
+        let count = u64::from(count);
+        let reciprocal = u64::MAX / count;
+        Self { indexing, count, reciprocal, salt: mix(salt) }
     }
 
     /// The index of `number`, and its rank among the numbers that share that index.
     #[inline(always)]
     pub fn split(&self, number: u64) -> (usize, u64) {
-        let count = self.count.get();
-        let (quotient, remainder) = StrengthReducedU64::div_rem(number, self.count);
-        let index = match self.indexing {
+        self.split_by(self.indexing, number)
+    }
+
+    /// The same, where the caller may have the rule as a constant.
+    #[inline(always)]
+    pub(crate) fn split_by(&self, indexing: Indexing, number: u64) -> (usize, u64) {
+        let count = self.count;
+        let quotient = if number < self.reciprocal {
+            scale(number + 1, self.reciprocal)
+        } else {
+            std::hint::cold_path();
+            number / count
+        };
+        let remainder = number - quotient * count;
+        let index = match indexing {
             Indexing::Hashed => {
                 let rotated = remainder + scale(spread(quotient ^ self.salt), count);
                 rotated.min(rotated.wrapping_sub(count))
@@ -42,5 +56,23 @@ impl Indexer {
             }
         };
         (index as usize, quotient)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn multiplying_divides_exactly() {
+        for count in [1, 2, 3, 7, 40, 62, 320, 1 << 16, (1 << 24) - 1] {
+            let (indexer, count) = (Indexer::new(Indexing::Modulo, count, 0), u64::from(count));
+            let edge = u64::MAX / count / count * count;
+            for number in [0, count, edge, u64::MAX].into_iter().flat_map(|near| {
+                (0..600).map(move |offset| near.wrapping_add(offset).wrapping_sub(300))
+            }) {
+                assert_eq!(indexer.split(number), ((number % count) as usize, number / count));
+            }
+        }
     }
 }

@@ -6,8 +6,10 @@ mod crew;
 mod dispatch;
 mod engine;
 mod events;
+mod form;
 mod granules;
 pub(crate) mod index;
+mod issue;
 mod l1;
 mod l2;
 mod plan;
@@ -187,14 +189,14 @@ fn bypassed(config: &Config, launch: &Launch) -> Vec<String> {
 /// Applies a host copy to L2. Of one larger than the cache, only the end can remain there.
 fn overwrite(slices: &mut [Slice], copy: &HostCopy, plan: &Plan) {
     let Some(extent) = copy.bytes.checked_sub(1) else { return };
-    let (shape, last) = (plan.router.shape, copy.base.saturating_add(extent));
+    let (shape, last) = (plan.form.l2.shape, copy.base.saturating_add(extent));
     let first = copy.base.max(last.saturating_sub(plan.config.l2.size));
     if first > copy.base {
         let lines = copy.base >> shape.line_shift..=first >> shape.line_shift;
         slices.iter_mut().for_each(|slice| slice.forget(&lines));
     }
     shape.cover(first, last, |line, granules| {
-        let route = plan.router.route(line, 0);
+        let route = plan.router.route(&plan.form, line, 0);
         slices[route.slice as usize].overwrite(line, granules, route.set as usize, plan);
     });
 }
@@ -209,6 +211,7 @@ fn lookup(has_line: bool, absent: u32) -> Lookup {
 }
 
 /// An access with its address and counts filled in, from the granules that were absent and in flight.
+#[inline(never)]
 fn describe(shape: LineShape, line: u64, granules: u32, [absent, in_flight]: [u32; 2]) -> Access {
     let sectors = shape.sectors;
     Access {

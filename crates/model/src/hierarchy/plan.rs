@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use cachesim_trace::{Kind, Launch, Site, Space};
 
-use super::granules::LineShape;
+use super::form::{Form, View};
 use super::index::Indexer;
 use super::l2::Router;
+use crate::config::WritePolicy;
 use crate::{Action, Config, Occupancy};
 
 /// A site, as the replay needs it.
@@ -16,6 +17,11 @@ pub(crate) struct SitePlan {
     pub space: Space,
     pub bytes: u32,
     pub bypasses_l1: bool,
+    /// A load of which no line skips L1.
+    pub is_cached_load: bool,
+    pub write_policy: WritePolicy,
+    /// Whether it cannot be in flight together with the loads around it.
+    pub stands_alone: bool,
     pub blocking: bool,
     pub in_loop: bool,
     pub overlaps_iterations: bool,
@@ -35,12 +41,13 @@ pub(crate) enum Role {
     End,
 }
 
-pub(crate) struct Plan<'a> {
-    pub config: &'a Config,
+pub(crate) struct Plan {
+    /// A copy, since the compiler can tell that a plan does not change, but not what it points to.
+    pub config: Config,
     pub sites: Vec<SitePlan>,
     pub occupancy: Occupancy,
     pub warps_per_block: usize,
-    pub l1_shape: LineShape,
+    pub form: Form,
     pub l1_sets: Indexer,
     /// By its number of sectors, the cycles that a request takes at an SM's port.
     pub port_cycles: [u8; 33],
@@ -49,11 +56,10 @@ pub(crate) struct Plan<'a> {
     pub bypassed_lines: Vec<Range<u64>>,
     /// The clock runs on from launch to launch; this is when ours starts.
     pub start: u64,
-    pub is_observed: bool,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(config: &'a Config, launch: &Launch, start: u64, is_observed: bool) -> Self {
+impl Plan {
+    pub fn new(config: &Config, launch: &Launch, start: u64, is_observed: bool) -> Self {
         let mut info = launch.info().clone();
         info.block.0 = [launch.block_threads(), 1, 1];
         let occupancy = config.occupancy(&info);
@@ -61,7 +67,7 @@ impl<'a> Plan<'a> {
         let bypassed =
             info.buffers.iter().filter(|buffer| config.l1.bypass_buffers.contains(&buffer.name));
         Self {
-            config,
+            config: config.clone(),
             sites: launch
                 .sites()
                 .iter()
@@ -70,7 +76,7 @@ impl<'a> Plan<'a> {
                 .collect(),
             occupancy,
             warps_per_block: launch.warps_per_block(config.gpu.warp_size) as usize,
-            l1_shape: LineShape::new(config, &config.l1.cache),
+            form: Form::new(config, occupancy.l1, is_observed),
             l1_sets: Indexer::new(config.l1.cache.indexing, occupancy.l1.sets, 1),
             port_cycles: std::array::from_fn(|sectors| {
                 (sectors as u32).div_ceil(config.l1.sectors_per_cycle) as u8
@@ -82,8 +88,11 @@ impl<'a> Plan<'a> {
                 })
                 .collect(),
             start,
-            is_observed,
         }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View { form: self.form, plan: self }
     }
 }
 
@@ -107,15 +116,26 @@ fn plan_site(config: &Config, index: usize, site: &Site) -> SitePlan {
         Kind::Barrier => Role::Barrier,
         _ => Role::Skip,
     };
+    let is_local = site.space == Space::Local;
+    let bypasses_l1 = site.bypasses_l1
+        || site.kind == Kind::Atomic
+        || !l1.enabled
+        || !(l1.caches_global || is_local)
+        || l1.bypass_sites.iter().any(|name| names_site(name, index, site));
     SitePlan {
         role,
         space: site.space,
         bytes: site.bytes,
-        bypasses_l1: site.bypasses_l1
-            || site.kind == Kind::Atomic
-            || !l1.enabled
-            || (!l1.caches_global && site.space != Space::Local)
-            || l1.bypass_sites.iter().any(|name| names_site(name, index, site)),
+        bypasses_l1,
+        is_cached_load: role == Role::Access(Action::Read)
+            && !bypasses_l1
+            && l1.bypass_buffers.is_empty(),
+        write_policy: if l1.local_write_back && is_local {
+            WritePolicy::Back
+        } else {
+            l1.cache.write_policy
+        },
+        stands_alone: !matches!(role, Role::Access(Action::Read) | Role::Constant | Role::Skip),
         blocking: site.blocking,
         in_loop: !site.loops.is_empty(),
         overlaps_iterations: site.overlaps_iterations,

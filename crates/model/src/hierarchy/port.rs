@@ -3,14 +3,16 @@
 //! Reads are answered in the order that they were sent, so each takes a *ticket*, counted from 1, and
 //! whatever waits for several needs only the highest. L2 gives the times between epochs.
 
-use std::collections::VecDeque;
-
 use super::events::{Event, Events};
-use super::plan::Plan;
-use crate::{Action, Counters, Transfer};
+use super::form::View;
+use super::l1::Turn;
+use crate::{Action, Counters, Transfer, lanes};
 
 /// The time of a ticket that L2 has not answered yet.
 pub(crate) const UNKNOWN: u64 = u64::MAX;
+
+/// Nothing was done, and the epoch is over.
+pub(super) struct Stalled;
 
 /// One line's worth of a request to L2. Its times count from the start of the epoch.
 #[derive(Clone, Copy, Debug)]
@@ -38,110 +40,131 @@ pub(crate) struct Output {
 }
 
 #[derive(Default)]
-pub(crate) struct Port {
+pub(super) struct Port {
     pub sm: u32,
     /// Counts the SM's events and requests within an epoch.
     count: u32,
     free: u64,
-    /// The highest ticket whose data is here.
+    /// The highest tickets whose data is here, whose time is known, and that has been sent. Those
+    /// after the first each hold an MSHR.
     pub arrived: u64,
-    /// The times of the tickets after it. Each holds an MSHR.
-    answers: VecDeque<u64>,
-    /// For the last of those, which were sent in this epoch: the request's group and place there.
-    open: Vec<(u32, u32)>,
+    known: u64,
+    sent: u64,
+    /// A ring with an entry for each of those: its time, or else its request's group and place there.
+    answers: Vec<u64>,
 }
 
 impl Port {
     pub fn reset(&mut self, sm: u32) {
-        (self.sm, self.count, self.free, self.arrived) = (sm, 0, 0, 0);
-        self.open.clear();
-        self.answers.clear();
+        let mut answers = std::mem::take(&mut self.answers);
+        answers.resize(answers.len().max(16), 0);
+        *self = Self { sm, answers, ..Self::default() };
+    }
+
+    #[inline(always)]
+    fn place(&self, ticket: u64) -> usize {
+        ticket as usize & (self.answers.len() - 1)
     }
 
     /// Brings `arrived` up to date.
     #[inline(always)]
     pub fn move_to(&mut self, now: u64) {
-        while matches!(self.answers.front(), Some(&time) if time <= now) {
-            self.answers.pop_front();
-            self.arrived += 1;
+        let mut arrived = self.arrived;
+        while arrived < self.known && self.answers[self.place(arrived + 1)] <= now {
+            arrived += 1;
         }
+        self.arrived = arrived;
     }
 
     /// When a ticket's data is here, or [`UNKNOWN`].
     #[inline(always)]
     pub fn time_of(&self, ticket: u64) -> u64 {
-        if ticket > self.arrived { self.answers[(ticket - self.arrived - 1) as usize] } else { 0 }
+        if ticket > self.known {
+            UNKNOWN
+        } else if ticket > self.arrived {
+            self.answers[self.place(ticket)]
+        } else {
+            0
+        }
     }
 
-    /// When it can take a request, or [`UNKNOWN`].
+    /// Waits until it can take a request.
     #[inline(always)]
-    pub fn accepts_from(&self, is_miss: bool, plan: &Plan) -> u64 {
-        let l1 = &plan.config.l1;
-        let queued = self.free.saturating_sub(l1.port_queue.into());
-        match l1.cache.mshrs.and_then(|limit| self.answers.len().checked_sub(limit as usize)) {
-            Some(holder) if is_miss => queued.max(self.answers[holder]),
-            _ => queued,
+    pub fn wait(&mut self, is_miss: bool, turn: &mut Turn) -> Result<(), Stalled> {
+        let mut time = self.free.saturating_sub(turn.plan.config.l1.port_queue.into());
+        if let Some(limit) = turn.plan.form.l1.mshrs.filter(|_| is_miss) {
+            time = time.max(self.time_of((self.sent + 1).saturating_sub(limit.into())));
         }
+        if time > turn.now {
+            turn.now = if time == UNKNOWN { turn.end } else { time };
+            if time >= turn.end {
+                return Err(Stalled);
+            }
+            self.move_to(time);
+        }
+        Ok(())
     }
 
     /// Sends a message. Where it `is_awaited`, gives the ticket of its answer.
     #[inline(always)]
-    pub fn send(
-        &mut self,
-        message: Message,
-        is_awaited: bool,
-        plan: &Plan,
-        output: &mut Output,
-    ) -> u64 {
-        let Message { action, line, granules, site, now } = message;
-        let leaves = self.free.max(now);
-        self.free =
-            leaves + u64::from(plan.port_cycles[plan.l1_shape.sectors.count(granules) as usize]);
-        if plan.config.l2.enabled {
+    pub fn send(&mut self, message: Message, is_awaited: bool, turn: &mut Turn) -> u64 {
+        let (Message { action, line, granules, site, now }, plan) = (message, turn.plan);
+        let (output, leaves) = (&mut *turn.output, self.free.max(now));
+        self.free = leaves
+            + u64::from(plan.port_cycles[plan.form.l1.shape.sectors.count(granules) as usize]);
+        if plan.form.l2.is_enabled {
             let (time, tick) =
                 ((leaves - output.epoch_start) as u32, (now - output.epoch_start) as u16);
-            plan.l1_shape.convert(
+            plan.form.l1.shape.convert(
                 line,
                 granules,
-                plan.router.shape,
+                plan.form.l2.shape,
                 #[inline(always)]
                 |line, granules| {
-                    let group = plan.router.group_of(line, output.requests.len());
+                    let group = plan.router.group_of(&plan.form, line, output.requests.len());
                     let requests = &mut output.requests[group];
                     if is_awaited {
-                        self.open.push((group as u32, requests.len() as u32));
-                        self.answers.push_back(UNKNOWN);
+                        self.add_ticket((group << 32 | requests.len()) as u64);
                     }
                     self.count += 1;
-                    requests.push(Request {
-                        line,
-                        time,
-                        granules,
-                        site,
-                        count: self.count,
-                        sm: self.sm as u16,
-                        tick,
-                        action,
-                    });
+                    let (count, sm) = (self.count, self.sm as u16);
+                    lanes::prefetch(requests.as_ptr().wrapping_add(requests.len() + 8));
+                    requests.push(Request { line, time, granules, site, count, sm, tick, action });
                 },
             );
         } else {
             self.straight_to_dram(message, plan, output);
-            let latency = plan.config.l2.cache.latency + plan.config.dram.latency;
-            self.answers.extend(is_awaited.then_some(leaves + u64::from(latency)));
+            if is_awaited {
+                let latency = plan.config.l2.cache.latency + plan.config.dram.latency;
+                self.add_ticket(leaves + u64::from(latency));
+                self.known = self.sent;
+            }
         }
-        if is_awaited { self.arrived + self.answers.len() as u64 } else { 0 }
+        if is_awaited { self.sent } else { 0 }
     }
 
     #[inline(always)]
-    fn straight_to_dram(&mut self, message: Message, plan: &Plan, output: &mut Output) {
-        let (shape, Message { action, line, granules, site, now }) = (plan.l1_shape, message);
+    fn add_ticket(&mut self, entry: u64) {
+        if self.sent - self.arrived == self.answers.len() as u64 {
+            std::hint::cold_path();
+            // Each entry is then in both of the places that its ticket could have.
+            self.answers.extend_from_within(..);
+        }
+        self.sent += 1;
+        let place = self.place(self.sent);
+        self.answers[place] = entry;
+        lanes::prefetch(self.answers.as_ptr().wrapping_add(place + 16));
+    }
+
+    #[inline(always)]
+    fn straight_to_dram(&mut self, message: Message, plan: &View, output: &mut Output) {
+        let (shape, Message { action, line, granules, site, now }) = (plan.form.l1.shape, message);
         let (reads, writes) =
             (matches!(action, Action::Read | Action::Atomic), action != Action::Read);
         let sectors = u64::from(shape.sectors.count(granules));
         output.counters.dram_read_sectors += sectors * u64::from(reads);
         output.counters.dram_write_sectors += sectors * u64::from(writes);
-        if plan.is_observed {
+        if plan.form.is_observed {
             let (time, address, sector_mask) =
                 (now - plan.start, line << shape.line_shift, shape.sectors.compact(granules));
             for (_, is_write) in
@@ -162,19 +185,22 @@ impl Port {
     }
 
     pub fn is_waiting(&self) -> bool {
-        !self.open.is_empty()
+        self.known < self.sent
     }
 
     /// Takes in the answers to the requests of the epoch that began at `start`.
     #[inline(always)]
     pub fn collect(&mut self, answered: &[Vec<Request>], start: u64) {
-        let known = self.answers.len() - self.open.len();
-        let mut latest = known.checked_sub(1).map_or(0, |last| self.answers[last]);
-        for (answer, (group, index)) in self.answers.range_mut(known..).zip(self.open.drain(..)) {
-            latest = latest.max(start + u64::from(answered[group as usize][index as usize].time));
-            *answer = latest;
+        let mut latest = self.time_of(self.known);
+        for ticket in self.known + 1..self.sent + 1 {
+            let place = self.place(ticket);
+            let entry = &mut self.answers[place];
+            let request = &answered[(*entry >> 32) as usize][*entry as u32 as usize];
+            lanes::prefetch(std::ptr::from_ref(request).wrapping_add(16));
+            latest = latest.max(start + u64::from(request.time));
+            *entry = latest;
         }
-        self.count = 0;
+        (self.known, self.count) = (self.sent, 0);
     }
 }
 

@@ -1,68 +1,99 @@
 //! Which of an SM's warps goes next, and when.
 
 use crate::config::{Gpu, Scheduler as Rule};
-use crate::lanes;
+use crate::lanes::{self, Simd, WIDTH, Words};
 use crate::random::Random;
 
 /// The wake time of a warp that waits for something whose time is not known.
-const ASLEEP: u32 = u32::MAX;
-/// Seats are searched this many at a time.
-const GROUP: usize = 16;
+const ASLEEP: u32 = i32::MAX as u32;
+const MAX_UNITS: usize = 16;
+/// A key has a seat's place in its row below its rank.
+const PLACE_BITS: u32 = WIDTH.ilog2();
+const RANKS: u32 = 1 << (31 - PLACE_BITS);
+
+/// Seats of one scheduler, searched all at once.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Row {
+    /// When each seat's warp can issue, counted from `origin`. All past times are as good.
+    wake: Words,
+    /// Of the warps that can issue, the one with the lowest key goes first.
+    keys: Words,
+}
+
+/// Where a warp sits. Warps are dealt out to the schedulers in turn, and so are rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Seat {
+    row: u16,
+    place: u8,
+    unit: u8,
+}
 
 /// The warps of one SM, dealt out to schedulers that take turns.
 #[derive(Default)]
 pub(super) struct Schedulers {
-    /// For each seat, when its warp can issue, counted from `origin`.
-    wake: Vec<u32>,
-    /// For each seat; of the warps that can issue, the lowest goes first.
-    rank: Vec<u32>,
-    units: Vec<Unit>,
-    /// For each warp, its scheduler and its seat.
-    seats: Vec<(u16, u32)>,
-    seats_per_unit: usize,
+    rows: Vec<Row>,
+    units: usize,
     origin: u64,
     turn: usize,
     next_rank: u32,
-    /// The warp that has the SM to itself.
-    owner: Option<usize>,
+    /// The seat of the warp that has the SM to itself.
+    owner: Option<Seat>,
     random: Random,
+    /// For each scheduler, the least wake time of its seats.
+    earliest: [u32; MAX_UNITS],
+    /// And when the instructions booked on it will have been issued, at one a cycle.
+    booked: [u64; MAX_UNITS],
 }
 
-#[derive(Clone, Copy)]
-struct Unit {
-    /// The least wake time of its seats.
-    earliest: u32,
-    /// When the instructions booked on it will have been issued, at one a cycle.
-    booked: u64,
+impl Seat {
+    #[inline(always)]
+    fn unit(self) -> usize {
+        usize::from(self.unit) % MAX_UNITS
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        usize::from(self.place) % WIDTH
+    }
 }
 
 impl Schedulers {
     pub fn reset(&mut self, gpu: &Gpu, warps: usize, start: u64, seed: u64) {
         let units = if gpu.scheduler == Rule::OneWarp { 1 } else { gpu.schedulers as usize };
-        self.seats_per_unit = warps.div_ceil(units).next_multiple_of(GROUP);
-        for seats in [&mut self.wake, &mut self.rank] {
-            seats.clear();
-            seats.resize(units * self.seats_per_unit, ASLEEP);
-        }
-        self.units.clear();
-        self.units.resize(units, Unit { earliest: ASLEEP, booked: 0 });
-        self.seats.clear();
-        let seat = |warp| (warp % units * self.seats_per_unit + warp / units) as u32;
-        self.seats.extend((0..warps).map(|warp| ((warp % units) as u16, seat(warp))));
-        (self.origin, self.turn, self.next_rank, self.owner) = (start, 0, 0, None);
-        self.random = Random::new(seed);
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.clear();
+        let empty = Row { wake: [ASLEEP; WIDTH], keys: [u32::MAX; WIDTH] };
+        rows.resize(warps.div_ceil(units * WIDTH) * units, empty);
+        let (earliest, random) = ([ASLEEP; MAX_UNITS], Random::new(seed));
+        *self = Self { rows, units, origin: start, earliest, random, ..Self::default() };
     }
 
-    /// Counts times from `now`, which keeps them in 32 bits.
+    pub fn seat(&self, warp: usize) -> Seat {
+        let (unit, rank) = (warp % self.units, warp / self.units);
+        let row = rank / WIDTH * self.units + unit;
+        Seat { row: row as u16, place: (rank % WIDTH) as u8, unit: unit as u8 }
+    }
+
+    #[inline(always)]
+    fn warp(&self, Seat { row, place, unit }: Seat) -> usize {
+        usize::from(row - u16::from(unit)) * WIDTH
+            + usize::from(place) * self.units
+            + usize::from(unit)
+    }
+
+    /// Keeps times from `now` on within 31 bits.
     #[inline(always)]
     pub fn move_to(&mut self, now: u64) {
-        let elapsed = (now - self.origin).min((ASLEEP - 1).into()) as u32;
-        let shift = |wake: &mut u32| {
-            *wake = if *wake == ASLEEP { ASLEEP } else { wake.saturating_sub(elapsed) }
-        };
-        self.wake.iter_mut().for_each(shift);
-        self.units.iter_mut().for_each(|unit| shift(&mut unit.earliest));
-        self.origin = now;
+        if now - self.origin >= 1 << 24 {
+            let elapsed = self.relative(now);
+            let times =
+                self.rows.iter_mut().flat_map(|row| &mut row.wake).chain(&mut self.earliest);
+            times
+                .filter(|time| **time != ASLEEP)
+                .for_each(|time| *time = time.saturating_sub(elapsed));
+            self.origin = now;
+        }
     }
 
     #[inline(always)]
@@ -70,129 +101,144 @@ impl Schedulers {
         time.saturating_sub(self.origin).min((ASLEEP - 1).into()) as u32
     }
 
-    /// When a warp can next issue; `u64::MAX` if none is known to.
     #[inline(always)]
-    pub fn earliest(&self) -> u64 {
-        let earliest = match self.owner {
-            Some(warp) => self.wake[self.seats[warp].1 as usize],
-            None => self.units.iter().fold(ASLEEP, |earliest, unit| earliest.min(unit.earliest)),
-        };
-        if earliest == ASLEEP { u64::MAX } else { self.origin + u64::from(earliest) }
+    pub fn warm_up(&self) {
+        lanes::warm(&self.rows, 512);
     }
 
-    /// Visits each warp that wakes before `end`.
+    /// Lists the warps that wake before `end`.
     #[inline(always)]
-    pub fn due(&self, end: u64, visit: impl Fn(usize)) {
-        let end = self.relative(end);
-        for (unit, seats) in self.wake.chunks_exact(self.seats_per_unit).enumerate() {
-            for (number, group) in seats
-                .as_chunks::<GROUP>()
-                .0
-                .iter()
-                .enumerate()
-                .filter(|_| self.units[unit].earliest < end)
-            {
-                let mut due =
-                    (0..GROUP).fold(0, |due, seat| due | u32::from(group[seat] < end) << seat);
-                while due != 0 {
-                    visit(
-                        (number * GROUP + due.trailing_zeros() as usize) * self.units.len() + unit,
-                    );
-                    due &= due - 1;
+    pub fn due(&self, end: u64, simd: Simd, warps: &mut Vec<u32>) {
+        let (end, mut unit) = (self.relative(end), 0);
+        warps.clear();
+        for (row, seats) in self.rows.iter().enumerate() {
+            let mut places = simd.below(&seats.wake, end);
+            while places != 0 {
+                let seat = Seat { row: row as u16, place: places.trailing_zeros() as u8, unit };
+                warps.push(self.warp(seat) as u32);
+                places &= places - 1;
+            }
+            unit = if usize::from(unit) + 1 == self.units { 0 } else { unit + 1 };
+        }
+    }
+
+    /// When, from `clock` on, a warp can issue, and which scheduler's turn it is then. The time is
+    /// `u64::MAX` if none is known to.
+    #[inline(always)]
+    pub fn next_turn(&self, clock: u64, rule: Rule) -> (u64, usize) {
+        let now = self.relative(clock);
+        let (time, unit) = if let Some(seat) = self.owner.filter(|_| rule == Rule::OneWarp) {
+            (self.rows[usize::from(seat.row)].wake[seat.place()], 0)
+        } else if self.earliest[self.turn % MAX_UNITS] <= now {
+            return (clock, self.turn);
+        } else {
+            let (mut first, mut unit) = (u64::MAX, 0);
+            while unit < self.units {
+                for _ in 0..4 {
+                    let time = u64::from(self.earliest[unit % MAX_UNITS].max(now));
+                    first = first.min(time << 8 | u64::from(unit.wrapping_sub(self.turn) as u8));
+                    unit += 1;
                 }
             }
-        }
+            ((first >> 8) as u32, (first as usize + self.turn) % MAX_UNITS)
+        };
+        (if time == ASLEEP { u64::MAX } else { clock.max(self.origin + u64::from(time)) }, unit)
     }
 
-    /// Takes the next warp, which sleeps until it is woken. `now` is not before [`Self::earliest`].
+    /// The warp that a scheduler picks in its turn. It stays awake until [`Self::put_back`].
     #[inline(always)]
-    pub fn take(&mut self, now: u64, gpu: &Gpu) -> usize {
-        let (now, count) = (self.relative(now), self.units.len());
-        let following = |unit: usize| if unit + 1 == count { 0 } else { unit + 1 };
-        let mut unit = self.turn;
-        while self.units[unit].earliest > now {
-            unit = following(unit);
+    pub fn pick(&mut self, now: u64, unit: usize, rule: Rule, simd: Simd) -> usize {
+        self.turn = if unit + 1 == self.units { 0 } else { unit + 1 };
+        if let Some(seat) = self.owner.filter(|_| rule == Rule::OneWarp) {
+            return self.warp(seat);
         }
-        self.turn = following(unit);
-        let seats = unit * self.seats_per_unit..(unit + 1) * self.seats_per_unit;
-        let (wake, rank) = (&mut self.wake[seats.clone()], &self.rank[seats]);
-        let seat = self.owner.unwrap_or_else(
-            #[inline(always)]
-            || {
-                let mut lowest = u32::MAX;
-                for (wake, rank) in
-                    wake.as_chunks::<GROUP>().0.iter().zip(rank.as_chunks::<GROUP>().0)
-                {
-                    lowest = (0..GROUP).fold(lowest, |lowest, seat| {
-                        lowest.min(rank[seat] | u32::from(wake[seat] > now).wrapping_neg())
-                    });
-                }
-                lanes::find(
-                    rank,
-                    lowest,
-                    #[inline(always)]
-                    |seat| wake[seat] <= now,
-                )
-                .expect("the unit has a ready warp")
-            },
-        );
-        let mut earliest = ASLEEP;
-        for (number, group) in wake.as_chunks::<GROUP>().0.iter().enumerate() {
-            let taken = seat.wrapping_sub(number * GROUP) as u32;
-            earliest = (0..GROUP).fold(earliest, |earliest, other| {
-                earliest.min(group[other] | u32::from(other as u32 == taken).wrapping_neg())
-            });
+        let now = self.relative(now);
+        let (mut row, mut other) = (unit, unit + self.units);
+        let mut key = simd.least_due(&self.rows[row].keys, &self.rows[row].wake, now);
+        while let Some(Row { wake, keys }) = self.rows.get(other) {
+            let rival = simd.least_due(keys, wake, now);
+            if rival >> PLACE_BITS < key >> PLACE_BITS {
+                (row, key) = (other, rival);
+            }
+            other += self.units;
         }
-        wake[seat] = ASLEEP;
-        self.units[unit].earliest = earliest;
-        if gpu.scheduler == Rule::OneWarp {
+        let seat = Seat { row: row as u16, place: (key as usize % WIDTH) as u8, unit: unit as u8 };
+        if rule == Rule::OneWarp {
             self.owner = Some(seat);
         }
-        seat * count + unit
+        self.warp(seat)
     }
 
+    /// Lets the warp that was picked sleep until `time`, or with `None` until it is woken.
     #[inline(always)]
-    pub fn wake(&mut self, warp: usize, time: u64) {
-        let ((unit, seat), time) = (self.seats[warp], self.relative(time));
-        self.wake[seat as usize] = time;
-        let unit = &mut self.units[usize::from(unit)];
-        unit.earliest = unit.earliest.min(time);
+    pub fn put_back(&mut self, seat: Seat, time: Option<u64>, simd: Simd) {
+        let (time, row) = (time.map_or(ASLEEP, |time| self.relative(time)), usize::from(seat.row));
+        let mut earliest = simd.replace(&mut self.rows[row].wake, seat.place.into(), time);
+        if self.rows.len() > self.units {
+            let rows = self.rows[seat.unit()..].iter().step_by(self.units);
+            earliest = rows.flat_map(|row| row.wake).fold(earliest, u32::min);
+        }
+        self.earliest[seat.unit()] = earliest;
+    }
+
+    /// Gives a sleeping warp the time at which it can issue.
+    #[inline(always)]
+    pub fn wake(&mut self, seat: Seat, time: u64) {
+        let time = self.relative(time);
+        self.rows[usize::from(seat.row)].wake[seat.place()] = time;
+        self.earliest[seat.unit()] = self.earliest[seat.unit()].min(time);
     }
 
     /// Books issue slots from `now` on, and gives the time of the last.
     #[inline(always)]
-    pub fn book(&mut self, warp: usize, now: u64, instructions: u32) -> u64 {
-        let unit = &mut self.units[usize::from(self.seats[warp].0)];
-        unit.booked = unit.booked.max(now) + u64::from(instructions);
-        unit.booked
+    pub fn book(&mut self, seat: Seat, now: u64, instructions: u32) -> u64 {
+        let booked = &mut self.booked[seat.unit()];
+        *booked = now.max(*booked) + u64::from(instructions);
+        *booked
     }
 
     /// Puts a warp behind all others, or anywhere under the random rule.
     #[inline(always)]
-    pub fn send_back(&mut self, warp: usize, gpu: &Gpu) {
-        self.next_rank = self.next_rank.wrapping_add(1);
-        let rank = if gpu.scheduler == Rule::Random {
-            self.random.below(1 << 32) as u32
+    pub fn send_back(&mut self, seat: Seat, rule: Rule) {
+        if self.next_rank == RANKS {
+            self.renumber();
+        }
+        let rank = if rule == Rule::Random {
+            self.random.below(RANKS.into()) as u32
         } else {
-            self.next_rank
+            self.next_rank += 1;
+            self.next_rank - 1
         };
-        self.rank[self.seats[warp].1 as usize] = rank;
+        self.rows[usize::from(seat.row)].keys[seat.place()] =
+            rank << PLACE_BITS | u32::from(seat.place);
+    }
+
+    /// Counts ranks from 0 again, in the same order.
+    #[cold]
+    fn renumber(&mut self) {
+        let mut keys: Vec<_> = self.rows.iter_mut().flat_map(|row| &mut row.keys).collect();
+        keys.sort_unstable();
+        self.next_rank = 0;
+        for key in keys {
+            *key = self.next_rank << PLACE_BITS | *key % WIDTH as u32;
+            self.next_rank += 1;
+        }
     }
 
     /// Ranks a warp that has issued, and perhaps now `waits`.
     #[inline(always)]
-    pub fn issued(&mut self, warp: usize, waits: bool, gpu: &Gpu) {
-        let loses_place = match gpu.scheduler {
+    pub fn issued(&mut self, seat: Seat, waits: bool, rule: Rule, gpu: &Gpu) {
+        let loses_place = match rule {
             Rule::Oldest | Rule::OneWarp => false,
             Rule::RoundRobin | Rule::Random => true,
             Rule::MostlyOldest => {
                 waits
-                    && self.random.below(1 << 20) as f64
+                    && f64::from(self.random.below(1 << 20) as u32)
                         >= gpu.keep_age_probability * f64::from(1 << 20)
             }
         };
         if loses_place {
-            self.send_back(warp, gpu);
+            self.send_back(seat, rule);
         }
     }
 
@@ -200,5 +246,32 @@ impl Schedulers {
     #[inline(always)]
     pub fn release(&mut self) {
         self.owner = None;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Config;
+
+    #[test]
+    fn round_robin_survives_the_end_of_ranks_and_of_31_bit_time() {
+        let config = Config::preset("generic", &["gpu.scheduler=round-robin", "gpu.schedulers=1"]);
+        let (gpu, mut schedulers, warps) = (config.unwrap().gpu, Schedulers::default(), 40);
+        schedulers.reset(&gpu, warps, 0, 0);
+        schedulers.next_rank = RANKS - 50;
+        for warp in 0..warps {
+            schedulers.send_back(schedulers.seat(warp), gpu.scheduler);
+            schedulers.wake(schedulers.seat(warp), 0);
+        }
+        for step in 0..200 {
+            let clock = (step as u64) << 26;
+            schedulers.move_to(clock);
+            assert_eq!(schedulers.next_turn(clock, gpu.scheduler), (clock, 0));
+            let warp = schedulers.pick(clock, 0, gpu.scheduler, Simd::detect());
+            assert_eq!(warp, step % warps);
+            schedulers.issued(schedulers.seat(warp), true, gpu.scheduler, &gpu);
+            schedulers.put_back(schedulers.seat(warp), Some(clock + 5), Simd::detect());
+        }
     }
 }

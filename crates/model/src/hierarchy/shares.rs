@@ -7,16 +7,17 @@ use multiversion::multiversion;
 
 use super::crew::Padded;
 use super::events::Events;
+use super::form::View;
 use super::l2::{Route, Slice, Visit};
 use super::plan::Plan;
 use super::port::Request;
 use super::sm::{Sm, Workspace};
-use crate::Counters;
+use crate::{Counters, lanes};
 
 /// Below this many requests, sorting beats counting into a bucket per cycle.
 const FEW_REQUESTS: usize = 48;
 /// How many requests ahead each step of prefetching runs.
-const PREFETCH_DISTANCE: usize = 6;
+const PREFETCH_DISTANCE: usize = 10;
 
 pub(super) fn lock<T>(shared: &Padded<Mutex<T>>) -> MutexGuard<'_, T> {
     shared.0.lock().expect("another thread of this replay panicked")
@@ -52,7 +53,6 @@ impl<'a> Team<'a> {
 }
 
 /// Runs a team's SMs through an epoch. `mailboxes` has one entry per group.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 pub(super) fn run_team(team: &mut Team, epoch: Epoch, plan: &Plan, mailboxes: &[Mailbox]) {
     let Team { sms, workspace, next_event, error } = team;
     for (answered, mailbox) in workspace.answered.iter_mut().zip(mailboxes) {
@@ -61,11 +61,12 @@ pub(super) fn run_team(team: &mut Team, epoch: Epoch, plan: &Plan, mailboxes: &[
     }
     workspace.answered_start = std::mem::replace(&mut workspace.output.epoch_start, epoch.start);
     *next_event = u64::MAX;
+    let run_sm = if plan.form.has_usual_sms() { run_sm::<true> } else { run_sm::<false> };
     for sm in sms {
         if epoch.is_flush {
             sm.flush(plan, &mut workspace.output);
         } else if sm.next_event < epoch.end
-            && let Err(failure) = sm.run(epoch.end, plan, workspace)
+            && let Err(failure) = run_sm(sm, epoch.end, plan, workspace)
         {
             error.get_or_insert(failure);
         }
@@ -74,6 +75,17 @@ pub(super) fn run_team(team: &mut Team, epoch: Epoch, plan: &Plan, mailboxes: &[
     for (requests, mailbox) in workspace.output.requests.iter_mut().zip(mailboxes) {
         std::mem::swap(requests, &mut lock(mailbox));
     }
+}
+
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn run_sm<const IS_USUAL: bool>(
+    sm: &mut Sm,
+    end: u64,
+    plan: &Plan,
+    workspace: &mut Workspace,
+) -> Result<(), Error> {
+    let plan = &View { form: if IS_USUAL { plan.form.with_usual_sms() } else { plan.form }, plan };
+    sm.run(end, plan, workspace)
 }
 
 /// Every n-th slice.
@@ -90,15 +102,16 @@ pub(super) struct Group<'a> {
 
 #[derive(Clone, Copy, Default)]
 struct Waiting {
-    team: u32,
+    line: u64,
     index: u32,
+    team: u16,
     route: Route,
 }
 
 impl Group<'_> {
     /// Orders the requests by time. Teams and their SMs come in order, so ties go by SM.
     #[inline(always)]
-    fn line_up(&mut self, epoch: Epoch, plan: &Plan) {
+    fn line_up(&mut self, epoch: Epoch, plan: &View) {
         let Self { inboxes, queue, starts, .. } = self;
         let count = inboxes.iter().map(Vec::len).sum();
         let is_few = count < FEW_REQUESTS;
@@ -106,14 +119,25 @@ impl Group<'_> {
         starts.clear();
         starts.resize(if is_few { 1 } else { (epoch.end - epoch.start) as usize + 1 }, 0);
         if !is_few {
-            inboxes.iter().flatten().for_each(|request| starts[usize::from(request.tick) + 1] += 1);
-            (1..starts.len()).for_each(|tick| starts[tick] += starts[tick - 1]);
+            let counts = &mut starts[1..];
+            for inbox in inboxes.iter() {
+                for request in inbox {
+                    counts[usize::from(request.tick)] += 1;
+                }
+            }
+            let mut sum = 0;
+            for count in counts {
+                sum += *count;
+                *count = sum;
+            }
         }
         for (team, inbox) in (0..).zip(inboxes.iter()) {
             for (index, request) in (0..).zip(inbox) {
                 let next = &mut starts[if is_few { 0 } else { usize::from(request.tick) }];
-                queue[*next as usize] =
-                    Waiting { team, index, route: plan.router.route(request.line, request.sm) };
+                let (line, route) =
+                    (request.line, plan.router.route(&plan.form, request.line, request.sm));
+                lanes::prefetch(queue.as_ptr().wrapping_add(*next as usize + 4));
+                queue[*next as usize] = Waiting { line, team, index, route };
                 *next += 1;
             }
         }
@@ -125,7 +149,6 @@ impl Group<'_> {
 }
 
 /// Serves what every team asked of group `number` in an epoch. `mailboxes` goes team by team.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 pub(super) fn run_group(
     group: &mut Group,
     number: usize,
@@ -141,19 +164,27 @@ pub(super) fn run_group(
     };
     group.inboxes.resize_with(mailboxes.len() / groups, Vec::new);
     exchange(&mut group.inboxes);
+    let serve = if plan.form.has_usual_l2() { serve::<true> } else { serve::<false> };
+    serve(group, groups.trailing_zeros(), epoch, plan);
+    exchange(&mut group.inboxes);
+}
+
+/// There are 2 to the `group_bits` groups.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+fn serve<const IS_USUAL: bool>(group: &mut Group, group_bits: u32, epoch: Epoch, plan: &Plan) {
+    let plan = &View { form: if IS_USUAL { plan.form.with_usual_l2() } else { plan.form }, plan };
     group.line_up(epoch, plan);
     let Group { slices, counters, events, inboxes, queue, .. } = group;
-    let slice = |route: Route| usize::from(route.slice) >> groups.trailing_zeros();
-    for (position, &Waiting { team, index, route }) in queue.iter().enumerate() {
-        if let Some(&Waiting { team, index, route }) = queue.get(position + 2 * PREFETCH_DISTANCE) {
-            slices[slice(route)].prefetch_sets(
-                route,
-                &inboxes[team as usize][index as usize],
-                &plan.router,
+    let slice = |route: Route| usize::from(route.slice) >> group_bits;
+    for (position, &Waiting { team, index, route, .. }) in queue.iter().enumerate() {
+        if let Some(later) = queue.get(position + 2 * PREFETCH_DISTANCE) {
+            slices[slice(later.route)].prefetch_sets(plan.form.l2.tags, later.route, later.line);
+            lanes::prefetch(
+                inboxes[later.team as usize].as_ptr().wrapping_add(later.index as usize),
             );
         }
-        if let Some(&Waiting { team, index, route }) = queue.get(position + PREFETCH_DISTANCE) {
-            slices[slice(route)].prefetch_ways(route, &inboxes[team as usize][index as usize]);
+        if let Some(next) = queue.get(position + PREFETCH_DISTANCE) {
+            slices[slice(next.route)].prefetch_lines(plan.form.l2.tags, next.route, next.line);
         }
         let request = &mut inboxes[team as usize][index as usize];
         let mut visit = Visit {
@@ -167,5 +198,4 @@ pub(super) fn run_group(
         let answer = slices[slice(route)].serve(route, &mut visit);
         request.time = (answer - epoch.start).min(u32::MAX.into()) as u32;
     }
-    exchange(inboxes);
 }

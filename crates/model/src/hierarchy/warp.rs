@@ -2,24 +2,37 @@
 
 use cachesim_trace::{Block, Instruction, Result, WarpCursor};
 
-use super::coalesce::{Coalescer, Touch};
-use super::plan::{Plan, Role, SitePlan};
+use super::coalesce::{Coalescer, Lines, Touch};
+use super::plan::{Plan, Role};
+use super::scheduler::Seat;
 use crate::Action;
-use crate::lanes::prefetch;
+use crate::lanes::warm;
 
 /// A coalesced instruction.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Operation {
+    pub lines: Lines,
     pub site: u32,
-    /// Its lines in the warp's `touches`.
-    pub first: u32,
-    pub count: u16,
+    /// The other instructions that come before it.
+    pub instructions: u32,
+    /// How many loads its address depends on, one after another.
+    depth: u32,
     pub lanes: u8,
     pub role: Role,
     /// Whether the warp then waits for all that it has asked for.
     pub waits: bool,
-    /// The other instructions that come before it.
-    pub instructions: u32,
+}
+
+impl Operation {
+    pub const END: Self = Self {
+        lines: Lines::NONE,
+        site: 0,
+        instructions: 0,
+        depth: 0,
+        lanes: 0,
+        role: Role::End,
+        waits: false,
+    };
 }
 
 /// What decoding needs for a moment, shared by the warps of a thread.
@@ -29,19 +42,23 @@ pub(super) struct Decoder {
     coalescer: Coalescer,
 }
 
+/// Its fields are in the order of their use.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub(super) struct Warp {
-    /// The current window, and perhaps the first operation of the next.
+    /// The current window.
     operations: Vec<Operation>,
-    pub touches: Vec<Touch>,
-    next: usize,
-    window: usize,
+    next: u32,
+    pub seat: Seat,
     /// When the data of its hits is there, and the last ticket that its misses wait for.
     pub hits_ready: u64,
     pub ticket: u64,
     /// Its number in the grid.
     pub number: u64,
+    /// Which of the SM's resident blocks it belongs to.
+    pub block: usize,
+    /// The lines that its operations list.
+    pub touches: Vec<Touch>,
     cursor: WarpCursor,
 }
 
@@ -50,146 +67,124 @@ impl Warp {
         self.number =
             block.index()?.wrapping_mul(plan.warps_per_block as u64).wrapping_add(warp as u64);
         self.operations.clear();
-        self.touches.clear();
-        (self.next, self.window, self.hits_ready, self.ticket) = (0, 0, 0, 0);
+        (self.hits_ready, self.ticket) = (0, 0);
         self.cursor.start(block, warp as u32, plan.config.gpu.warp_size)
     }
 
-    /// The first step of prefetching for a warp that is about to run.
+    /// Brings the `chosen` warps into the host's cache, and then what they point to.
     #[inline(always)]
-    pub fn prefetch(&self) {
-        (0..4).for_each(|line| {
-            prefetch(std::ptr::from_ref(self).cast::<u8>().wrapping_add(64 * line))
-        });
-    }
-
-    /// The second step.
-    #[inline(always)]
-    pub fn prefetch_window(&self) {
-        prefetch(self.operations.as_ptr().wrapping_add(self.next));
-        for touch in self.touches.iter().step_by(4).take(8) {
-            prefetch(touch);
+    pub fn warm_up(warps: &[Self], chosen: &[u32]) {
+        for &warp in chosen {
+            warm(&warps[warp as usize..], 256);
         }
-        prefetch(self.cursor.upcoming().as_ptr());
+        for &warp in chosen {
+            let Self { operations, touches, cursor, .. } = &warps[warp as usize];
+            warm(operations, 512);
+            warm(touches, 2048);
+            warm(cursor.upcoming(), 128);
+        }
     }
 
     #[inline(always)]
-    pub fn current(&self) -> Operation {
-        self.operations[self.next]
+    pub fn current(&self) -> &Operation {
+        &self.operations[self.next as usize]
     }
 
-    /// Moves on to the next operation, or to the first after [`Self::start`].
+    /// Moves on to the next operation of its window, if there is one.
     #[inline(always)]
-    pub fn advance(&mut self, plan: &Plan, decoder: &mut Decoder) -> Result<()> {
+    pub fn advance(&mut self) -> bool {
         self.next += 1;
-        if self.next < self.window { Ok(()) } else { self.read_window(plan, decoder) }
+        (self.next as usize) < self.operations.len()
     }
 
     /// A window is a run of loads that can be in flight together, or any one other operation.
     #[inline(always)]
-    fn read_window(&mut self, plan: &Plan, decoder: &mut Decoder) -> Result<()> {
-        let carried = self.operations.get(self.window).copied();
+    pub fn read_window(&mut self, plan: &Plan, decoder: &mut Decoder) -> Result<()> {
         self.operations.clear();
-        self.touches.drain(..carried.map_or(self.touches.len(), |carried| carried.first as usize));
-        self.operations.extend(carried.map(|carried| Operation { first: 0, ..carried }));
-        (self.next, self.window) = (0, 0);
-        let gpu = &plan.config.gpu;
-        let (mut iterations, mut loads, mut latest) = (1, 0, None::<(u32, &SitePlan)>);
-        let mut is_ordered = true;
+        self.touches.clear();
+        self.next = 0;
+        let (gpu, Decoder { instruction, coalescer }) = (&plan.config.gpu, decoder);
+        let (mut iterations, mut loads, mut latest_site, mut basic_block) = (1, 0, 0, 0);
         loop {
-            if self.operations.len() == self.window {
-                self.read_operation(plan, decoder)?;
-            }
-            let operation = &mut self.operations[self.window];
-            if operation.role == Role::Constant {
-                self.window += 1;
-                if self.window >= 2 * gpu.max_batch as usize {
+            if !self.operations.is_empty() {
+                let Some(index) = self.cursor.peek()? else { break };
+                let Some(site) = plan.sites.get(index) else { break };
+                if site.role == Role::Access(Action::Read) && loads > 0 {
+                    let repeats = site.in_loop && index <= latest_site;
+                    iterations += u32::from(repeats);
+                    let too_far =
+                        repeats && !(site.overlaps_iterations && iterations <= gpu.unroll);
+                    if site.basic_block != basic_block || too_far {
+                        break;
+                    }
+                } else if site.stands_alone {
                     break;
                 }
-                continue;
             }
-            if operation.role != Role::Access(Action::Read) {
-                if self.window == 0 {
-                    let is_atomic = operation.role == Role::Access(Action::Atomic);
-                    operation.waits = is_atomic && plan.sites[operation.site as usize].blocking;
-                    self.window = 1;
-                    return Ok(());
-                }
-                break;
+            if !self.cursor.next(instruction)? {
+                self.operations.push(Operation::END);
+                return Ok(());
             }
-            let site = &plan.sites[operation.site as usize];
-            if let Some((index, before)) = latest {
-                let repeats = site.in_loop && operation.site <= index;
-                iterations += u32::from(repeats);
-                let too_far = repeats && !(site.overlaps_iterations && iterations <= gpu.unroll);
-                if site.basic_block != before.basic_block || too_far {
-                    break;
-                }
-                is_ordered &= before.depth <= site.depth;
-            }
-            (latest, loads) = (Some((operation.site, site)), loads + 1);
-            self.window += 1;
-            if site.blocking || loads == gpu.max_batch {
-                break;
-            }
-        }
-        self.form_batches(plan, is_ordered);
-        Ok(())
-    }
-
-    /// Loads of one dependence depth go out back to back, after the arithmetic of all of them.
-    #[inline(always)]
-    fn form_batches(&mut self, plan: &Plan, is_ordered: bool) {
-        let depth = |operation: &Operation| plan.sites[operation.site as usize].depth;
-        let window = &mut self.operations[..self.window];
-        if !is_ordered {
-            window.sort_by_key(depth);
-        }
-        for batch in window.chunk_by_mut(|before, after| depth(before) == depth(after)) {
-            batch[0].instructions =
-                batch.iter_mut().map(|operation| std::mem::take(&mut operation.instructions)).sum();
-            batch[batch.len() - 1].waits = true;
-        }
-    }
-
-    #[inline(always)]
-    fn read_operation(&mut self, plan: &Plan, decoder: &mut Decoder) -> Result<()> {
-        let Decoder { instruction, coalescer } = decoder;
-        let first = self.touches.len() as u32;
-        let mut operation = Operation {
-            site: 0,
-            first,
-            count: 0,
-            lanes: 0,
-            role: Role::End,
-            waits: false,
-            instructions: 0,
-        };
-        while self.cursor.next(instruction)? {
             let site = &plan.sites[instruction.site as usize];
-            match (site.role, instruction.span_starts().first()) {
-                (Role::Access(_), Some(_)) => {
-                    coalescer.coalesce(instruction, site.bytes, plan.l1_shape, &mut self.touches)
+            let lines = match instruction.span_starts().first() {
+                Some(_) if matches!(site.role, Role::Access(_)) => coalescer.coalesce(
+                    instruction,
+                    site.bytes,
+                    plan.form.l1.shape,
+                    &mut self.touches,
+                ),
+                _ if site.role == Role::Barrier => Lines::NONE,
+                Some(&address) if site.role == Role::Constant => {
+                    Lines::One { line: address >> plan.form.l1.shape.line_shift, granules: 0 }
                 }
-                (Role::Constant, Some(&address)) => {
-                    self.touches.push(Touch {
-                        line: address >> plan.l1_shape.line_shift,
-                        ..Touch::default()
-                    });
-                }
-                (Role::Barrier, _) => {}
                 _ => continue,
+            };
+            self.operations.push(Operation {
+                lines,
+                site: instruction.site,
+                instructions: site.instructions,
+                depth: site.depth,
+                lanes: instruction.mask.count_ones() as u8,
+                role: site.role,
+                waits: site.role == Role::Access(Action::Atomic) && site.blocking,
+            });
+            if site.stands_alone {
+                return Ok(());
             }
-            (operation.site, operation.role, operation.instructions) =
-                (instruction.site, site.role, site.instructions);
-            for touch in &mut self.touches[first as usize..] {
-                touch.set = plan.l1_sets.split(touch.line).0 as u32;
+            let is_full = if site.role == Role::Constant {
+                self.operations.len() >= 2 * gpu.max_batch as usize
+            } else {
+                (latest_site, basic_block, loads) =
+                    (instruction.site as usize, site.basic_block, loads + 1);
+                site.blocking || loads == gpu.max_batch
+            };
+            if is_full {
+                break;
             }
-            operation.count = (self.touches.len() as u32 - first) as u16;
-            operation.lanes = instruction.mask.count_ones() as u8;
-            break;
         }
-        self.operations.push(operation);
+        form_batches(&mut self.operations);
         Ok(())
+    }
+}
+
+/// Loads of one dependence depth go out back to back, after the arithmetic of all of them.
+#[inline(always)]
+fn form_batches(window: &mut [Operation]) {
+    let (mut deepest, mut is_ordered) = (0, true);
+    for load in window.iter().filter(|operation| operation.role != Role::Constant) {
+        (deepest, is_ordered) = (load.depth, is_ordered & (deepest <= load.depth));
+    }
+    if !is_ordered {
+        window.sort_by_key(|operation| operation.depth);
+    }
+    let (mut depth, mut instructions) = (None, 0);
+    for index in (0..window.len()).rev() {
+        let operation = &mut window[index];
+        operation.waits = depth != Some(operation.depth);
+        instructions = operation.instructions + if operation.waits { 0 } else { instructions };
+        (operation.instructions, depth) = (instructions, Some(operation.depth));
+        if !operation.waits {
+            window[index + 1].instructions = 0;
+        }
     }
 }

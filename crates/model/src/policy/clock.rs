@@ -11,6 +11,7 @@ use crate::random::{Random, scale};
 const CREDIT: u32 = 3;
 const HAND_SHIFT: u32 = 2;
 
+#[derive(Clone, Default)]
 pub(crate) struct Clock {
     random: Random,
     /// Of 2 to the 32 draws, how many try a random way.
@@ -23,24 +24,29 @@ impl Clock {
     pub fn new(randomness: f64, seed: u64) -> Self {
         Self { random: Random::new(seed), random_draws: (randomness * 2_f64.powi(32)) as u64 }
     }
+
+    /// Whether to try a random way first, and which.
+    #[inline(always)]
+    pub(super) fn draw(&mut self, ways: usize) -> (bool, usize) {
+        let draw = self.random.below(u64::MAX);
+        (draw >> 32 < self.random_draws, scale(draw << 32, ways as u64) as usize)
+    }
 }
 
 impl Policy for Clock {
-    #[inline(always)]
     fn hit(&mut self, states: &mut [u32], way: usize, _: Reference) {
         states[way] = states[way] & !CREDIT | 2;
     }
 
-    #[inline(always)]
     fn fill(&mut self, states: &mut [u32], way: usize, _: Reference) {
         states[way] = states[way] & !CREDIT | 1;
     }
 
-    #[inline(always)]
     fn victim(&mut self, states: &mut [u32], _: Reference) -> usize {
-        let (ways, draw) = (states.len(), self.random.below(u64::MAX));
-        let tried = scale(draw << 32, ways as u64) as usize;
-        if (draw >> 32 < self.random_draws) & (states[tried] & CREDIT == 0) {
+        let ways = states.len();
+        if let (true, tried) = self.draw(ways)
+            && states[tried] & CREDIT == 0
+        {
             return tried;
         }
         let following = |way: usize| if way + 1 == ways { 0 } else { way + 1 };

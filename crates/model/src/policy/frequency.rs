@@ -1,7 +1,6 @@
 //! Evicts the line used least often since its fill; of equals, the one in the lowest way.
 
 use super::{Policy, Reference};
-use crate::lanes;
 
 pub(super) struct Lfu;
 
@@ -15,6 +14,6 @@ impl Policy for Lfu {
     }
 
     fn victim(&mut self, uses: &mut [u32], _: Reference) -> usize {
-        lanes::position_of_least(uses, 0)
+        (0..uses.len()).min_by_key(|&way| uses[way]).unwrap_or(0)
     }
 }

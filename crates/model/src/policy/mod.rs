@@ -24,6 +24,7 @@
 
 mod clock;
 mod frequency;
+pub(crate) mod packed;
 mod random;
 mod recency;
 mod srrip;

@@ -2,7 +2,6 @@
 //! may wrap.
 
 use super::{Policy, Reference};
-use crate::lanes;
 
 /// Evicts the line used longest ago.
 #[derive(Default)]
@@ -13,15 +12,15 @@ pub(crate) struct Lru {
 impl Lru {
     pub const NAME: &str = "lru";
 
-    #[inline(always)]
-    pub fn touch(&mut self, states: &mut [u32], way: usize) {
+    fn touch(&mut self, states: &mut [u32], way: usize) {
         states[way] = self.clock;
         self.clock = self.clock.wrapping_add(1);
     }
 
-    #[inline(always)]
-    pub fn oldest(&self, states: &[u32]) -> usize {
-        lanes::position_of_least(states, self.clock)
+    fn oldest(&self, states: &[u32]) -> usize {
+        let age = |state: &u32| self.clock.wrapping_sub(*state);
+        let greatest = states.iter().map(age).fold(0, u32::max);
+        states.iter().position(|state| age(state) == greatest).unwrap_or(0)
     }
 }
 

@@ -122,7 +122,11 @@ fn load() -> impl Strategy<Value = Step> {
     let strided = (0_u64..3000, 0_u64..80, 1_u64..=32).prop_map(|(base, stride, lanes)| {
         (0..lanes).map(|lane| 4 * (base + lane * stride)).collect()
     });
-    (prop::sample::select(&[LOAD, WIDE_LOAD][..]), prop_oneof![scattered, strided])
+    // Lines this far apart differ only above their tags.
+    let far_apart = prop::collection::vec((0_u64..3, 0_u64..2000), 1..=32)
+        .prop_map(|lanes| lanes.iter().map(|(region, offset)| region << 44 | offset).collect());
+    let addresses = prop_oneof![10 => scattered, 10 => strided, 1 => far_apart];
+    (prop::sample::select(&[LOAD, WIDE_LOAD][..]), addresses)
 }
 
 proptest! {

@@ -34,8 +34,9 @@ pub(super) fn encode(layout: &Layout) -> Vec<u8> {
 pub(super) fn decode(mut bytes: &[u8], end: u64) -> Option<Layout> {
     let (mut layout, mut expected) = (Layout::default(), 0_u64);
     let mut read_chunk = |bytes: &mut &[u8], limit: u64| {
-        let offset =
-            expected.checked_add_signed(varint::read_signed(bytes)?).filter(|&at| at < end)?;
+        let offset = expected
+            .checked_add_signed(varint::signed(varint::read(bytes)?))
+            .filter(|&at| at < end)?;
         let (stored, length) = (varint::read(bytes)?, varint::read(bytes)?);
         let chunk = Chunk { offset, stored_bytes: stored as u32, bytes: length as u32 };
         expected = after(chunk);

@@ -4,8 +4,8 @@ use super::*;
 use crate::launch::Body;
 use crate::{Error, Instruction, Result, varint};
 
-/// Differences are read as whole words, which may reach this far past the last one.
-const PADDING: usize = 8;
+/// An instruction's head is read from a window of this size, which may reach past the stream's end.
+pub(crate) const PADDING: usize = 64;
 
 /// A position in the stream of one stored warp. It holds one piece at a time.
 #[derive(Clone, Debug, Default)]
@@ -45,13 +45,28 @@ impl Stream {
     /// Fills in the next instruction; false at the end.
     #[inline(always)]
     pub(crate) fn next(&mut self, body: &Body, out: &mut Instruction) -> Result<bool> {
-        if self.position == self.end && (self.pieces.is_empty() || !self.next_piece(body)?) {
+        if !self.has_more(body)? {
             return Ok(false);
         }
         match self.decode(out) {
             Some(()) if (out.site as usize) < body.sites.len() => Ok(true),
             _ => Err(body.locate(Error::damaged("an instruction cannot be decoded"))),
         }
+    }
+
+    /// The site of the next instruction, unchecked.
+    #[inline(always)]
+    pub(crate) fn peek(&mut self, body: &Body) -> Result<Option<u64>> {
+        Ok(if self.has_more(body)? {
+            varint::read(&mut &self.bytes[self.position + 1..])
+        } else {
+            None
+        })
+    }
+
+    #[inline(always)]
+    fn has_more(&mut self, body: &Body) -> Result<bool> {
+        Ok(self.position != self.end || (!self.pieces.is_empty() && self.next_piece(body)?))
     }
 
     #[inline(never)]
@@ -69,62 +84,84 @@ impl Stream {
     #[inline(always)]
     fn decode(&mut self, out: &mut Instruction) -> Option<()> {
         let history = &mut self.history;
-        let mut rest = self.bytes.get(self.position..)?;
-        let [flags] = take(&mut rest)?;
-        out.site = varint::read(&mut rest)?.try_into().ok()?;
+        let rest = self.bytes.get(self.position..)?;
+        let mut head = Head { bytes: rest.first_chunk()?, length: 0 };
+        let flags = head.byte();
+        out.site = head.varint()?.try_into().ok()?;
+        let mut step = history.next_step;
         if flags & HAS_MASK != 0 {
-            history.mask = Some(u32::from_le_bytes(take(&mut rest)?)).filter(|&mask| mask != 0)?;
+            history.mask = Some(head.word()).filter(|&mask| mask != 0)?;
         }
-        out.mask = history.mask.into();
-        out.step = history.next_step;
         if flags & HAS_STEP != 0 {
-            out.step = out.step.wrapping_add_signed(varint::read_signed(&mut rest)?);
+            step = step.wrapping_add_signed(varint::signed(head.varint()?));
         }
-        history.next_step = out.step.wrapping_add(1);
+        (out.mask, out.step, history.next_step) = (history.mask.into(), step, step.wrapping_add(1));
         out.stride = match COMMON_STRIDES.get(usize::from(flags >> STRIDE_SHIFT & 7)) {
             Some(&stride) => stride,
-            None => varint::read_signed(&mut rest)?,
+            None => varint::signed(head.varint()?),
         };
-        let lowest = out.mask & out.mask.wrapping_neg();
-        out.breaks = match flags >> SHAPE_SHIFT {
-            NO_ADDRESSES => 0,
-            ONE_SPAN => lowest,
-            SOME_SPANS => u64::from(u32::from_le_bytes(take(&mut rest)?)) & out.mask | lowest,
-            SPAN_PER_LANE => out.mask,
-            _ => return None,
+        let (shape, lowest) = (flags >> SHAPE_SHIFT, out.mask & out.mask.wrapping_neg());
+        out.breaks = if shape <= ONE_SPAN {
+            lowest * u64::from(shape)
+        } else if shape == SOME_SPANS {
+            u64::from(head.word()) & out.mask | lowest
+        } else {
+            (shape == SPAN_PER_LANE).then_some(out.mask)?
         };
-        if out.breaks != 0 {
-            let first =
-                history.predict(out.site).wrapping_add_signed(varint::read_signed(&mut rest)?);
-            history.remember(out.site, first);
-            out.starts[0] = first;
-            if flags >> SHAPE_SHIFT != ONE_SPAN {
-                read_starts(&mut rest, &mut out.starts[..out.breaks.count_ones() as usize])?;
+        if shape != NO_ADDRESSES {
+            let difference = varint::signed(head.varint()?);
+            out.starts[0] = history.predict(out.site).wrapping_add_signed(difference);
+            history.remember(out.site, out.starts[0]);
+            if shape != ONE_SPAN {
+                let starts = &mut out.starts[..out.breaks.count_ones() as usize];
+                head.length += read_starts(&rest[head.length..], starts)?;
             }
         }
-        self.position = self.bytes.len() - rest.len();
+        self.position += head.length;
         (self.position <= self.end).then_some(())
     }
 }
 
-#[inline(always)]
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-    let (taken, rest) = bytes.split_first_chunk()?;
-    *bytes = rest;
-    Some(*taken)
+/// An instruction up to its first address. That is never longer than the window, so reading it needs
+/// no checks.
+struct Head<'a> {
+    bytes: &'a [u8; PADDING],
+    length: usize,
 }
 
+impl Head<'_> {
+    #[inline(always)]
+    fn byte(&mut self) -> u8 {
+        self.length += 1;
+        self.bytes[(self.length - 1) % PADDING]
+    }
+
+    #[inline(always)]
+    fn word(&mut self) -> u32 {
+        u32::from_le_bytes([self.byte(), self.byte(), self.byte(), self.byte()])
+    }
+
+    #[inline(always)]
+    fn varint(&mut self) -> Option<u64> {
+        varint::read_from(
+            #[inline(always)]
+            || Some(self.byte()),
+        )
+    }
+}
+
+/// Fills in all starts but the first, and gives the number of bytes that they took.
 #[inline(always)]
-fn read_starts(bytes: &mut &[u8], starts: &mut [u64]) -> Option<()> {
-    let [format] = take(bytes)?;
+fn read_starts(bytes: &[u8], starts: &mut [u64]) -> Option<usize> {
+    let (&format, differences) = bytes.split_first()?;
     let (shift, width) = (format >> 3, usize::from(format & 7) + 1);
     let unused_bits = 64 - 8 * width;
     let (&mut mut address, later) = starts.split_first_mut()?;
+    let mut offset = 0;
     for start in later {
-        let word = i64::from_le_bytes(*bytes.first_chunk()?);
+        let word = i64::from_le_bytes(*differences.get(offset..offset + 8)?.first_chunk()?);
         address = address.wrapping_add_signed(word << unused_bits >> unused_bits << shift);
-        *start = address;
-        *bytes = &bytes[width..];
+        (*start, offset) = (address, offset + width);
     }
-    Some(())
+    Some(1 + offset)
 }

@@ -3,7 +3,7 @@
 mod decode;
 mod encode;
 
-pub(crate) use decode::Stream;
+pub(crate) use decode::{PADDING, Stream};
 pub use encode::WarpEncoder;
 
 /// A long stream is cut into pieces of about this size. Each resident warp holds one, and a large
@@ -25,11 +25,12 @@ const SPAN_PER_LANE: u8 = 3;
 
 /// What the encoder and the decoder both remember of the instructions so far.
 #[derive(Clone, Debug)]
+#[repr(C)]
 struct History {
     mask: u32,
+    seen: u32,
     next_step: u64,
     latest: u64,
-    seen: u32,
     by_site: [u64; 32],
 }
 

@@ -43,8 +43,12 @@ impl Merger {
         limit: u32,
     ) -> Option<u64> {
         let leader = self.leaders.get_mut(entry(cluster, line))?;
-        let is_equal = (leader.line, leader.granules, leader.cluster) == (line, granules, cluster);
-        (is_equal && leader.answer > now && u32::from(leader.reads) < limit).then(|| {
+        // One branch, since each part alone is hard to predict.
+        let differences = leader.line ^ line
+            | u64::from(leader.granules ^ granules)
+            | u64::from(leader.cluster ^ cluster);
+        let is_closed = (leader.answer <= now) | (u32::from(leader.reads) >= limit);
+        (differences | u64::from(is_closed) == 0).then(|| {
             leader.reads += 1;
             leader.answer
         })

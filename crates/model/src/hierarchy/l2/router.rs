@@ -2,34 +2,34 @@
 
 use super::queue::FRACTION;
 use crate::Config;
-use crate::hierarchy::granules::LineShape;
+use crate::hierarchy::form::Form;
 use crate::hierarchy::index::Indexer;
 use crate::random::{scale, spread};
 
 /// Where an address belongs.
 pub(crate) struct Router {
-    pub shape: LineShape,
     /// Slices in one partition.
     pub slices: usize,
     partitions: u64,
     slice_indexer: Indexer,
     set_indexer: Indexer,
-    interleave_shift: u32,
     home_shift: u32,
     /// What one sector takes at a slice and at its DRAM channel, in parts of a cycle.
     slice_cost: u64,
     pub dram_cost: u64,
     /// Each SM's cluster and partition.
-    pub places: Vec<(u16, u16)>,
+    places: Vec<(u16, u16)>,
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(C, packed(2))]
 pub(crate) struct Route {
     pub set: u32,
     pub slice: u16,
     /// The partition of the SM that asks, and the one whose DRAM has the line.
     pub near: u8,
     pub home: u8,
+    pub cluster: u16,
 }
 
 impl Router {
@@ -39,12 +39,10 @@ impl Router {
         let cost = |rate: f64| (f64::from(1 << FRACTION) / rate).round() as u64;
         let cluster = |sm| sm * config.gpu.clusters / config.gpu.sms;
         Self {
-            shape: LineShape::new(config, &l2.cache),
             slices: slices as usize,
             partitions: l2.partitions.into(),
             slice_indexer: Indexer::new(l2.slice_indexing, slices, 2),
             set_indexer: Indexer::new(l2.cache.indexing, config.l2_geometry().sets, 3),
-            interleave_shift: (l2.interleave / l2.cache.line).max(1).ilog2(),
             home_shift: (l2.home_interleave / l2.cache.line).max(1).ilog2(),
             slice_cost: cost(l2.sectors_per_cycle),
             dram_cost: cost(config.dram.sectors_per_cycle / f64::from(slices)),
@@ -55,33 +53,29 @@ impl Router {
     }
 
     #[inline(always)]
-    pub fn route(&self, line: u64, sm: u16) -> Route {
-        let (slice, rank) = self.slice_indexer.split(line >> self.interleave_shift);
-        let within_slice =
-            rank << self.interleave_shift | line & ((1 << self.interleave_shift) - 1);
-        let (near, home) = (self.places[usize::from(sm)].1 as u8, self.home(line) as u8);
-        Route {
-            slice: slice as u16,
-            set: self.set_indexer.split(within_slice).0 as u32,
-            near,
-            home,
-        }
+    pub fn route(&self, form: &Form, line: u64, sm: u16) -> Route {
+        let shift = form.interleave_shift;
+        let (slice, rank) = self.slice_indexer.split_by(form.slice_indexing, line >> shift);
+        let within_slice = rank << shift | line & ((1 << shift) - 1);
+        let set = self.set_indexer.split_by(form.l2.indexing, within_slice).0 as u32;
+        let (cluster, near) = self.places[usize::from(sm)];
+        Route { slice: slice as u16, set, near: near as u8, home: self.home(line) as u8, cluster }
     }
 
     /// Slices are dealt out in turn to `groups`, a power of two.
     #[inline(always)]
-    pub fn group_of(&self, line: u64, groups: usize) -> usize {
+    pub fn group_of(&self, form: &Form, line: u64, groups: usize) -> usize {
         if groups == 1 {
-            0
-        } else {
-            self.slice_indexer.split(line >> self.interleave_shift).0 & (groups - 1)
+            return 0;
         }
+        self.slice_indexer.split_by(form.slice_indexing, line >> form.interleave_shift).0
+            & (groups - 1)
     }
 
-    /// What a request takes at a slice: at least a cycle.
+    /// What so many sectors take at a slice: at least a cycle.
     #[inline(always)]
-    pub fn occupies(&self, granules: u32) -> u64 {
-        (u64::from(self.shape.sectors.count(granules)) * self.slice_cost).max(1 << FRACTION)
+    pub fn occupies(&self, sectors: u32) -> u64 {
+        (u64::from(sectors) * self.slice_cost).max(1 << FRACTION)
     }
 
     #[inline(always)]

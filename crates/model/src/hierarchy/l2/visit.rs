@@ -1,9 +1,10 @@
 //! Counting what one request does at L2 and DRAM.
 
+use super::bank::Line;
 use super::queue::Queue;
 use crate::hierarchy::describe;
 use crate::hierarchy::events::{Event, Events};
-use crate::hierarchy::plan::Plan;
+use crate::hierarchy::form::View;
 use crate::hierarchy::port::Request;
 use crate::{Access, Counters, Lookup, Transfer};
 
@@ -12,7 +13,7 @@ pub(crate) struct Visit<'a> {
     pub request: Request,
     pub set: usize,
     pub epoch_start: u64,
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a View<'a>,
     pub counters: &'a mut Counters,
     pub events: &'a mut Events,
 }
@@ -29,7 +30,7 @@ impl Visit<'_> {
     ) {
         let (Request { line, site, sm, action, .. }, (lookup, allocates, crossed)) =
             (self.request, what);
-        let shape = self.plan.router.shape;
+        let shape = self.plan.form.l2.shape;
         let sectors = shape.sectors.count(granules);
         let hits = sectors - shape.sectors.count(found[0]);
         self.counters.add_l2(&Access {
@@ -40,7 +41,7 @@ impl Visit<'_> {
             hits,
             ..Access::default()
         });
-        if self.plan.is_observed {
+        if self.plan.form.is_observed {
             let (time, sm, cache) = (self.time(), sm.into(), partition as u32);
             let counts = describe(shape, line, granules, found);
             self.record(Event::L2(Access {
@@ -66,14 +67,14 @@ impl Visit<'_> {
         (line, granules, site): (u64, u32, u32),
         is_write: bool,
     ) -> u64 {
-        let shape = self.plan.router.shape;
+        let shape = self.plan.form.l2.shape;
         let sectors = u64::from(shape.sectors.count(granules));
         *if is_write {
             &mut self.counters.dram_write_sectors
         } else {
             &mut self.counters.dram_read_sectors
         } += sectors;
-        if self.plan.is_observed {
+        if self.plan.form.is_observed {
             let (address, sector_mask) =
                 (line << shape.line_shift, shape.sectors.compact(granules));
             self.record(Event::Dram(Transfer {
@@ -89,14 +90,10 @@ impl Visit<'_> {
 
     /// DRAM takes whole sectors, so the rest of a partly written one is read first.
     #[inline(always)]
-    pub(super) fn write_back(
-        &mut self,
-        channel: &mut Queue,
-        now: u64,
-        (line, dirty, site): (u64, u32, u32),
-        valid: u32,
-    ) {
-        let missing = self.plan.router.shape.sectors.whole(dirty) & !valid;
+    pub(super) fn write_back(&mut self, channel: &mut Queue, now: u64, line: &Line) {
+        let Line { number: line, contents, dirty, writer } = *line;
+        let site = if contents.ready >= self.plan.start { writer } else { self.request.site };
+        let missing = self.plan.form.l2.shape.sectors.whole(dirty) & !contents.valid;
         for (granules, is_write) in [(missing, false), (dirty, true)] {
             if granules != 0 {
                 self.transfer(channel, now, (line, granules, site), is_write);
@@ -104,12 +101,14 @@ impl Visit<'_> {
         }
     }
 
+    #[inline(always)]
     fn time(&self) -> u64 {
         self.epoch_start + u64::from(self.request.tick) - self.plan.start
     }
 
-    #[cold]
+    #[inline(always)]
     fn record(&mut self, event: Event) {
+        std::hint::cold_path();
         self.events.push((
             (self.time() + self.plan.start, self.request.sm.into(), self.request.count),
             event,

@@ -9,7 +9,7 @@ use cachesim_experiment::{Level, Options, Results, Suite};
 use cachesim_report::{Format, printable, write_json};
 use cachesim_trace::AtomicFile;
 
-use crate::complain;
+use crate::messages::tell;
 
 const LEGEND: &str = "\
 Rows sum a kernel's launches, and are ranked by L2 and DRAM traffic together. Sectors are 32 bytes;
@@ -45,7 +45,7 @@ pub fn explain(
     }
     if let Some(folder) = source_dir {
         for file in explanation.read_sources(folder)? {
-            complain(format_args!("note: {} is not in {}", printable(&file), folder.display()));
+            tell("note", format_args!("{} is not in {}", file, folder.display()));
         }
     }
     Ok(explanation)

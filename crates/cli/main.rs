@@ -3,13 +3,13 @@
 mod commands;
 mod explain;
 mod inputs;
+mod messages;
 mod progress;
 mod simulate;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
-use cachesim_report::printable;
 use clap::Parser;
 
 /// It asks for huge pages, which make replay about a third faster.
@@ -52,22 +52,13 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// Prints a line to standard error, where a closed pipe is no reason to panic.
-fn complain(line: std::fmt::Arguments) {
-    _ = writeln!(io::stderr(), "{line}");
-}
-
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
         let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
         if error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed_pipe) {
             return ExitCode::SUCCESS;
         }
-        let message = format!("{error:#}");
-        complain(format_args!(
-            "error: {}",
-            message.lines().map(printable).collect::<Vec<_>>().join("\n")
-        ));
+        messages::tell_lines("error", &format!("{error:#}"));
         ExitCode::FAILURE
     })
 }

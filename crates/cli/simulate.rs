@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use cachesim_experiment::{
-    Level, Measurements, Model, Options, Results, Suite, describe_config, replay,
+    Level, Measurements, Model, Options, Results, Suite, describe_config, is_warning, replay,
 };
 use cachesim_report::{Format, printable, write_json};
 use cachesim_trace::AtomicFile;
-use clap::CommandFactory;
 
-use crate::{complain, explain, inputs};
+use crate::messages::{misuse, tell};
+use crate::{explain, inputs};
 
 /// As the value of `--measured`, the counters that the suite carries.
 const FROM_SUITE: &str = "suite";
@@ -72,7 +72,7 @@ impl Args {
             flags.into_iter().find(|&(model, _, is_given)| is_given && model != self.model)
         {
             let message = format!("{flag} needs --model {}", model.name());
-            crate::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+            misuse(message);
         }
     }
 
@@ -125,10 +125,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         }
         explain::write_page(&args.explain, &suite, &options, &results, page)?;
     }
-    results
-        .failures
-        .iter()
-        .for_each(|failure| complain(format_args!("error: {}", printable(&failure.cause))));
+    results.failures.iter().for_each(|failure| tell("error", &failure.cause));
     if !results.failures.is_empty() {
         return Ok(ExitCode::FAILURE);
     }
@@ -136,7 +133,7 @@ pub fn run(mut args: Args) -> Result<ExitCode> {
         .notes
         .iter()
         .filter(|_| results.launches.is_empty())
-        .for_each(|note| complain(format_args!("note: {note}")));
+        .for_each(|note| tell("note", note));
     ensure!(!results.launches.is_empty(), "the trace holds no launches");
     printed.map(|()| ExitCode::SUCCESS)
 }
@@ -158,17 +155,14 @@ fn print(args: &Args, suite: &Suite, options: &Options, results: &Results) -> Re
         }
         writeln!(out, "{}\n", about.join("\n"))?;
     } else {
-        let warnings = about
-            .iter()
-            .filter(|line| line.starts_with("Unvalidated") || line.starts_with("Not honoured"));
-        warnings.for_each(|line| complain(format_args!("note: {line}")));
+        about.iter().filter(|line| is_warning(line)).for_each(|line| tell("note", line));
     }
     // Warnings belong on standard error, but a saved table must not lose them.
     results
         .notes
         .iter()
         .filter(|_| !is_table || !io::IsTerminal::is_terminal(&io::stdout()))
-        .for_each(|note| complain(format_args!("note: {note}")));
+        .for_each(|note| tell("note", note));
     match args.format {
         format
             if results.model == Model::Hierarchy

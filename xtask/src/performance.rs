@@ -210,22 +210,37 @@ impl Bench {
             "--:|".repeat(counts.len())
         );
         for (name, launch) in [
-            ("Matrix product", generate::matmul_launch(4096)?),
-            ("Gather", generate::gather_launch(4096)?),
+            ("Matrix product", generate::matmul_launch(16384)?),
+            ("Gather", generate::gather_launch(8192)?),
         ] {
             let path = self.gct(&launch)?;
-            let seconds = |threads: usize| {
-                Ok::<_, anyhow::Error>(
-                    cost(&mut self.cachesim(&[&path], &format!("-j{threads}")), 2)?.seconds,
-                )
+            let seconds = |threads: usize| -> Result<f64> {
+                Ok(cost(&mut self.cachesim(&[&path], &format!("-j{threads}")), 2)?.seconds)
             };
             let alone = seconds(1)?;
-            write!(table, "| {name} | {alone:.2} s |")?;
-            counts.iter().try_for_each(|&threads| {
-                Ok::<_, anyhow::Error>(write!(table, " {:.1} x |", alone / seconds(threads)?)?)
-            })?;
-            table.push('\n');
+            let (mut own, mut limit) = (String::new(), String::new());
+            for &count in &counts {
+                write!(own, " {:.1} x |", alone / seconds(count)?)?;
+                write!(
+                    limit,
+                    " {:.1} x |",
+                    alone * count as f64 / self.side_by_side(&path, count)?
+                )?;
+            }
+            writeln!(table, "| {name} | {alone:.2} s |{own}\n| As separate runs | |{limit}")?;
         }
         Ok(table)
+    }
+
+    /// The seconds that so many one-thread runs take together, which shows what the machine can give.
+    fn side_by_side(&self, path: &Path, count: usize) -> Result<f64> {
+        let start = Instant::now();
+        std::thread::scope(|scope| {
+            let run = || cost(&mut self.cachesim(&[path], "-j1"), 1);
+            let runs: Vec<_> = (0..count).map(|_| scope.spawn(run)).collect();
+            runs.into_iter()
+                .try_for_each(|run| run.join().expect("timing does not panic").map(drop))
+        })?;
+        Ok(start.elapsed().as_secs_f64())
     }
 }

@@ -35,15 +35,6 @@ mod walk;
 
 pub use curve::{CacheLevel, Curve, Curves, KernelCurve, Knee};
 pub use diff::{Comparison, Snapshot};
-pub use explain::{
-    AddressMap, Bin, Cause, Cost, Detail, Explanation, Finding, Kernel, Line, Pictures, Place,
-    Sources,
-};
-
-/// A name or a line of source, cut to at most `limit` characters.
-pub fn shorten(text: &str, limit: usize) -> String {
-    if text.chars().nth(limit).is_none() {
-        return text.to_owned();
-    }
-    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
-}
+#[doc(hidden)]
+pub use explain::{AddressMap, Bin, Pictures, Sources};
+pub use explain::{Cause, Cost, Detail, Explanation, Finding, Kernel, Line, Place};

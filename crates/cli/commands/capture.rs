@@ -6,8 +6,9 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use cachesim_capture::{Capture, LaunchNumbers, Outcome, Selection};
-use cachesim_report::printable;
 use globset::Glob;
+
+use crate::messages::{tell, tell_lines};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,10 +57,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if let Some(failure) = explain_no_launch(&captured.outcome) {
         return Ok(failure);
     }
-    captured.warnings.iter().for_each(|warning| tell("warning", warning));
+    captured.warnings.iter().for_each(|warning| tell_lines("warning", warning));
     let all: u64 = captured.outcome.launches.values().sum();
     let file = capture.output.display();
-    tell("cachesim", &format!("{file} holds {} of {all} launches", captured.launches));
+    tell("cachesim", format_args!("{file} holds {} of {all} launches", captured.launches));
     Ok(captured.outcome.exit_code().into())
 }
 
@@ -79,12 +80,6 @@ pub fn command(words: &[OsString]) -> Command {
 
 /// If no launch was seen, says why and gives the program's status, or 1 in place of 0.
 pub fn explain_no_launch(outcome: &Outcome) -> Option<ExitCode> {
-    tell("error", &outcome.why_no_launch()?);
+    tell_lines("error", &outcome.why_no_launch()?);
     Some(outcome.exit_code().max(1).into())
-}
-
-/// Writes a labelled message of one or more lines to standard error.
-pub fn tell(label: &str, message: &str) {
-    let lines: Vec<_> = message.lines().map(printable).collect();
-    crate::complain(format_args!("{label}: {}", lines.join("\n")));
 }

@@ -6,12 +6,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cachesim_formats::trc::{self, Dialect, Losses};
-use cachesim_report::printable;
 use cachesim_trace::{AtomicFile, Launch, Origin, Trace, gct};
-use clap::error::ErrorKind;
 use rayon::prelude::*;
 
-use crate::complain;
+use crate::messages::{misuse, tell};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,15 +51,13 @@ fn has_ending(path: &Path, ending: &str) -> bool {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let misuse =
-        |message| clap::Error::raw(ErrorKind::ArgumentConflict, format!("{message}\n")).exit();
     // `convert *.trc` must not write one trace over another.
     if args.second.as_ref().is_some_and(|path| path.exists()) {
         misuse("the output exists; name it with -o to replace it");
     }
     let output = args.output.or(args.second).expect("clap requires one of them");
     let is_gct = has_ending(&output, "gct");
-    if if is_gct { args.columns.is_some() } else { args.level.is_some() } {
+    if (is_gct && args.columns.is_some()) || (!is_gct && args.level.is_some()) {
         misuse("--columns is for a .trc output, and --level for a .gct");
     }
     let trace = if args.salvage {
@@ -107,14 +103,11 @@ fn write_trc(trace: &Trace, output: &Path, columns: Option<u8>) -> Result<()> {
     })?;
     if last > 0 {
         let files = format!("{} to {}", numbered(0).display(), numbered(last).display());
-        complain(format_args!(
-            "note: a .trc holds one launch, so these went to {}",
-            printable(&files)
-        ));
+        tell("note", format_args!("a .trc holds one launch, so these went to {}", files));
     }
     if !losses.is_empty() {
         let losses = Vec::from_iter(losses).join(", ");
-        complain(format_args!("warning: results may differ, since .trc does not keep {losses}"));
+        tell("warning", format_args!("results may differ, since .trc does not keep {losses}"));
     }
     Ok(())
 }
@@ -133,6 +126,6 @@ fn each_launch(trace: &Trace, mut write: impl FnMut(usize, &Launch) -> Result<()
         }
     }
     progress.finish_and_clear();
-    caveats.iter().for_each(|caveat| complain(format_args!("warning: {}", printable(caveat))));
+    caveats.iter().for_each(|caveat| tell("warning", caveat));
     Ok(())
 }

@@ -10,7 +10,8 @@ use cachesim_model::Config;
 use cachesim_report::{Cell, Format, printable, write_json};
 use serde_json::json;
 
-use crate::{complain, inputs};
+use crate::inputs;
+use crate::messages::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,11 +63,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let max_bytes = args.max_size.unwrap_or(args.sizes.iter().copied().fold(usual, u64::max));
     let curves = Curves::of(&suite.benchmarks, &config, &options, level, max_bytes)?;
     for failure in &curves.failures {
-        complain(format_args!("error: {}", printable(&failure.cause)));
+        tell("error", &failure.cause);
     }
     ensure!(curves.failures.is_empty(), "no curve is given, since it would lack those launches");
     ensure!(!curves.kernels.is_empty(), "the trace holds no launch of the kernels asked for");
-    curves.notes.iter().for_each(|note| complain(format_args!("note: {}", printable(note))));
+    curves.notes.iter().for_each(|note| tell("note", note));
 
     let out = &mut BufWriter::new(io::stdout().lock());
     match args.format {

@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use cachesim_analysis::{Comparison, Detail, Snapshot};
 use cachesim_experiment::{Level, Model, read_text, replay};
-use cachesim_model::config::preset_names;
+use cachesim_model::internal::is_preset;
 use cachesim_report::{Format, printable, write_json};
-use clap::CommandFactory;
 use serde_json::{Value, json};
 
-use crate::{complain, explain, inputs};
+use crate::messages::{misuse, tell};
+use crate::{explain, inputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -97,11 +97,7 @@ impl Operand {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "json" => Self::Saved,
             "toml" | "config" | "conf" => Self::Config,
-            _ if !path.exists()
-                && preset_names().iter().any(|preset| preset.eq_ignore_ascii_case(name)) =>
-            {
-                Self::Config
-            }
+            _ if !path.exists() && is_preset(name) => Self::Config,
             _ => Self::Trace,
         }
     }
@@ -147,7 +143,7 @@ impl Args {
             ),
         ];
         if let Some((_, message)) = faults.into_iter().find(|&(is_fault, _)| is_fault) {
-            crate::Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+            misuse(message);
         }
         operands
     }
@@ -222,7 +218,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let regressions = args.threshold.map_or(Vec::new(), |percent| comparison.regressions(percent));
     let printed = print(&args, &comparison, &regressions);
     for regression in &regressions {
-        complain(format_args!("regression: {}", printable(regression)));
+        tell("regression", regression);
     }
     // A closed pipe counts as success, and must not hide a regression.
     if regressions.is_empty() { printed.map(|()| ExitCode::SUCCESS) } else { Ok(ExitCode::FAILURE) }
@@ -282,7 +278,7 @@ fn print(args: &Args, comparison: &Comparison, regressions: &[String]) -> Result
             write_json(&document, out)?;
         }
         format => {
-            notes.iter().for_each(|note| complain(format_args!("note: {}", printable(note))));
+            notes.iter().for_each(|note| tell("note", note));
             let is_by_line = args.by == Some(By::Line);
             if is_by_line { comparison.line_table() } else { comparison.kernel_table() }
                 .write(format, out)?;

@@ -11,7 +11,7 @@ use cachesim_report::{Cell, Format, Table, printable};
 use cachesim_trace::{Kind, Launch, Origin, Run, Space};
 use rayon::prelude::*;
 
-use crate::complain;
+use crate::messages::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -57,13 +57,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
                     caveats.extend(launch.info().caveats.iter().cloned());
                 }
                 Err(error) => {
-                    complain(format_args!("error: {}", printable(&error.to_string())));
+                    tell("error", error);
                     failed += 1;
                 }
             }
         }
     }
-    caveats.iter().for_each(|caveat| complain(format_args!("warning: {}", printable(caveat))));
+    caveats.iter().for_each(|caveat| tell("warning", caveat));
     if failed > 0 && failed == trace.launches.len() {
         return Ok(ExitCode::FAILURE);
     }

@@ -9,9 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use cachesim_record::{
     Allocator, Argument, Clang, Device, Memory, Program, Range, Recorder, Request,
 };
-use cachesim_report::printable;
 use cachesim_trace::{Run, gct};
 use words::{Generator, Word};
+
+use crate::messages::tell;
 
 const AFTER_HELP: &str = "\
 Arguments:
@@ -154,7 +155,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         recorder.record(&request).with_context(|| format!("kernel {kernel} was not traced"))?;
 
     for caveat in &launch.info().caveats {
-        crate::complain(format_args!("warning: {}", printable(&format!("{kernel}: {caveat}"))));
+        tell("warning", format_args!("{kernel}: {caveat}"));
     }
     if !args.no_source {
         run.sources = recorder.sources();

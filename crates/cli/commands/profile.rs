@@ -10,7 +10,8 @@ use cachesim_report::{Cell, Format, Table, write_json};
 use cachesim_trace::AtomicFile;
 use serde_json::json;
 
-use super::capture::{command, explain_no_launch, tell};
+use super::capture::{command, explain_no_launch};
+use crate::messages::tell;
 
 const EXAMPLES: &str = "\
 Examples:

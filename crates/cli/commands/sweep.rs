@@ -11,7 +11,7 @@ use cachesim_experiment::read_text;
 use cachesim_report::Format;
 use cachesim_sweep::{Execution, Plan, Shard, Study, Submission};
 
-use super::capture::tell;
+use crate::messages::tell;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -136,7 +136,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (points, benchmarks) = plan.size();
     if args.dry_run {
         plan.list(args.output.as_deref()).write(Format::Table, &mut io::stdout().lock())?;
-        tell("cachesim", &format!("points: {points}; benchmarks: {benchmarks}"));
+        tell("cachesim", format_args!("points: {points}; benchmarks: {benchmarks}"));
         return Ok(ExitCode::SUCCESS);
     }
     let scratch = args.output.is_none().then(tempfile::tempdir).transpose()?;
@@ -162,7 +162,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let (replayed, reused) = (executed.replayed, executed.reused);
         tell(
             "cachesim",
-            &format!("replays of a benchmark at a point: {replayed} new, {reused} reused"),
+            format_args!("replays of a benchmark at a point: {replayed} new, {reused} reused"),
         );
         // The shard that finishes last goes on to merge.
         if args.shard.is_some() && !plan.unfinished(folder).is_empty() {
@@ -173,7 +173,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     merged.notes.iter().for_each(|note| tell("note", note));
     let status = conclude(&merged.failures);
     if let Some(folder) = &args.output {
-        tell("cachesim", &format!("results.csv and report.html are in {}", folder.display()));
+        tell("cachesim", format_args!("results.csv and report.html are in {}", folder.display()));
     }
     merged.summary.write(Format::Table, &mut io::stdout().lock())?;
     Ok(status)
@@ -186,7 +186,7 @@ fn conclude(failures: &[String]) -> ExitCode {
     failures.iter().take(SHOWN_FAILURES).for_each(|failure| tell("error", failure));
     tell(
         "error",
-        &format!("replays that failed and have no rows in results.csv: {}", failures.len()),
+        format_args!("replays that failed and have no rows in results.csv: {}", failures.len()),
     );
     ExitCode::FAILURE
 }

@@ -127,6 +127,7 @@ fn reuse_cells(counts: &Counts, is_json: bool) -> Cells {
 
 impl LaunchResult {
     /// The identity columns of a launch.
+    #[doc(hidden)]
     pub fn identity_cells(&self) -> Vec<(String, Cell)> {
         named([
             ("suite", (*self.id.suite).into()),
@@ -142,6 +143,7 @@ impl LaunchResult {
 
 impl Results {
     /// The launches grouped by benchmark or kernel, or else one by one.
+    #[doc(hidden)]
     pub fn rows(&self, level: Level) -> Vec<Row<'_>> {
         let (mut rows, mut positions) = (Vec::<Row>::new(), HashMap::new());
         for launch in &self.launches {
@@ -175,6 +177,7 @@ impl Results {
     }
 
     /// The JSON document around any rows.
+    #[doc(hidden)]
     pub fn document(&self, level: Level, rows: &Table) -> Value {
         let notes =
             self.notes.iter().map(|note| json!({"benchmarks": note.benchmarks, "text": note.text}));

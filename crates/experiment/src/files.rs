@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use cachesim_model::Settings;
-use cachesim_model::config::preset_names;
+use cachesim_model::internal::is_preset;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const MAX_TEXT_BYTES: u64 = 256 << 20;
@@ -30,10 +30,14 @@ fn read_at_most(path: &Path, limit: u64) -> Result<String> {
     read().with_context(|| path.display().to_string())
 }
 
+/// Whether a config's name is that of a file, relative to `folder`, rather than that of a preset.
+pub fn names_file(folder: &Path, name: &str) -> bool {
+    !is_preset(name) && (name.contains(['.', '/']) || folder.join(name).is_file())
+}
+
 /// What `--config` names: a preset, or else a file.
 pub fn load_settings(name: &str) -> Result<Settings> {
-    let is_preset = preset_names().iter().any(|preset| preset.eq_ignore_ascii_case(name));
-    if is_preset || !(name.contains(['.', '/']) || Path::new(name).is_file()) {
+    if !names_file(Path::new(""), name) {
         return Ok(Settings::preset(name)?);
     }
     Ok(Settings::parse(name, &read_at_most(Path::new(name), MAX_CONFIG_BYTES)?)?)

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use cachesim_model::{Config, Simulator};
@@ -12,10 +12,7 @@ use globset::{Glob, GlobMatcher};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
-use crate::{Benchmark, Failure, LaunchId, Model};
-
-/// Hears how many bytes of trace have been replayed, and how many there are in all.
-pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
+use crate::{Benchmark, Failure, LaunchId, Meter, Model, Progress};
 
 thread_local! {
     /// The simulator of this thread's last serial replay. A sweep makes thousands of short ones.
@@ -35,6 +32,7 @@ pub struct Options {
     /// A glob that picks kernels by name.
     pub kernel: Option<String>,
     /// Whether to stay on the calling thread, for a caller that keeps the others busy.
+    #[doc(hidden)]
     pub is_serial: bool,
     /// Where to log every request.
     pub request_log: Option<PathBuf>,
@@ -122,21 +120,23 @@ pub fn visit_launches<T: Send>(
     if workers > 1 {
         tasks.sort_by_cached_key(|task| std::cmp::Reverse(weight(task)));
     }
-    let (total, next, done) = (weight(&entries), AtomicUsize::new(0), Arc::new(AtomicU64::new(0)));
+    let (meter, next) =
+        (Meter::new(weight(&entries), options.progress.clone()), AtomicUsize::new(0));
 
     let work = |_| -> Result<Vec<(&Entry, Result<T>)>> {
-        let mut simulator = SPARE.take().map_or_else(|| Simulator::new(config), Ok)?;
-        simulator.reconfigure(config)?;
+        let mut simulator = match SPARE.take() {
+            Some(mut spare) => spare.reconfigure(config).map(|()| spare)?,
+            None => Simulator::new(config)?,
+        };
         let mut outcomes = Vec::new();
         simulator.classify(options.classifies);
         while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
             simulator.keep_l2(keeps_l2);
             // Threads help within a launch once it is more than they have left besides.
-            let is_large = 2 * weight(task) * workers as u64 >= total - done.load(Relaxed);
+            let is_large = 2 * weight(task) * workers as u64 >= meter.remaining();
             simulator.run_in_parallel(!options.is_serial && (is_large || is_ordered));
             for entry in *task {
-                let report =
-                    reporter(entry.handle.bytes + 1, total, &done, options.progress.clone());
+                let report = meter.part(entry.handle.bytes + 1);
                 simulator.report_progress(report.clone());
                 outcomes.extend(
                     run(entry, &mut simulator, &visit).transpose().map(|outcome| (entry, outcome)),
@@ -218,20 +218,4 @@ fn run<T>(
     // Being observed keeps the classifier's record of L2 up to date.
     simulator.observe(launch, &mut Vec::new())?;
     Ok(None)
-}
-
-/// Turns the share of one launch that is done into bytes of the whole.
-fn reporter(
-    bytes: u64,
-    total: u64,
-    done: &Arc<AtomicU64>,
-    progress: Option<Progress>,
-) -> Arc<dyn Fn(f64) + Send + Sync> {
-    let (done, reported) = (done.clone(), AtomicU64::new(0));
-    Arc::new(move |share| {
-        let reached = ((bytes as f64 * share) as u64).min(bytes);
-        let step = reached.saturating_sub(reported.fetch_max(reached, Relaxed));
-        let sum = done.fetch_add(step, Relaxed) + step;
-        progress.iter().for_each(|progress| progress(sum, total));
-    })
 }

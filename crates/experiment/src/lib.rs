@@ -18,16 +18,28 @@ mod launches;
 mod logs;
 mod measured;
 mod notes;
+mod progress;
 mod replay;
 mod results;
 mod suite;
 mod summary;
 
-pub use columns::{Level, Row, count_cells};
-pub use files::{load_settings, read_text};
-pub use launches::{Job, Options, Progress, Visited, visit_launches};
-pub use measured::{Comparison, Measured, Measurements};
-pub use notes::{Note, describe_config};
+pub use columns::Level;
+pub use files::load_settings;
+pub use launches::Options;
+pub use measured::{Measured, Measurements};
+pub use notes::Note;
+pub use progress::Progress;
 pub use replay::{Model, replay};
 pub use results::{Failure, Figures, LaunchId, LaunchResult, Results};
-pub use suite::{Benchmark, Input, Suite, bundled_suites};
+pub use suite::{Benchmark, Suite};
+#[doc(hidden)]
+pub use {
+    columns::{Row, count_cells},
+    files::{names_file, read_text},
+    launches::{Job, Visited, visit_launches},
+    measured::Comparison,
+    notes::{describe_config, is_warning},
+    progress::Meter,
+    suite::Input,
+};

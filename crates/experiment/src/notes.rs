@@ -63,6 +63,11 @@ pub fn describe_config(config: &Config, model: Model, keeps_l2: bool) -> Vec<Str
     lines.iter().map(|line| printable(line).into_owned()).collect()
 }
 
+/// Whether a sentence of [`describe_config`] casts doubt on the figures.
+pub fn is_warning(sentence: &str) -> bool {
+    sentence.starts_with("Unvalidated") || sentence.starts_with("Not honoured")
+}
+
 /// A launch's own caveats, and those of replaying it on this GPU.
 pub(crate) fn of_launch(job: &Job, config: &Config, model: Model) -> Vec<String> {
     let (info, lanes) = (job.launch.info(), config.gpu.warp_size);

@@ -17,7 +17,7 @@ const MANIFEST: &str = "suite.toml";
 const MEASURED: &str = "measured.csv";
 
 /// The names of the suites that are built in.
-pub fn bundled_suites() -> Vec<String> {
+fn bundled_suites() -> Vec<String> {
     BUNDLED.dirs().map(|suite| file_name(suite.path())).collect()
 }
 
@@ -52,6 +52,7 @@ pub struct Benchmark {
     /// What its suite's manifest says that every report should show.
     pub notes: Vec<String>,
     /// Where it came from.
+    #[doc(hidden)]
     pub input: Input,
 }
 

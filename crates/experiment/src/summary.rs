@@ -1,7 +1,7 @@
 //! Results as a table for people, with a legend.
 
 use cachesim_model::{MissClasses, SECTOR_BYTES};
-use cachesim_report::{Cell, Table, printable};
+use cachesim_report::{Cell, Table, printable, shorten};
 use cachesim_reuse::Counts;
 
 use crate::{Level, Model, Results, Row};
@@ -14,6 +14,7 @@ type Cells = Vec<(&'static str, Cell)>;
 
 impl Results {
     /// The finest level whose rows fit a screen.
+    #[doc(hidden)]
     pub fn level_that_fits(&self) -> Level {
         let fits = |level: &Level| self.rows(*level).len() <= SCREEN_ROWS;
         let is_one_program = self.rows(Level::Benchmark).len() == 1;
@@ -22,6 +23,7 @@ impl Results {
     }
 
     /// Tables for people, each with the lines that explain it.
+    #[doc(hidden)]
     pub fn summary(&self, level: Level) -> Vec<(Table, Vec<String>)> {
         let rows = self.rows(level);
         if self.model == Model::Reuse {
@@ -167,13 +169,10 @@ fn lines(text: &[&str]) -> Vec<String> {
 
 fn names(row: &Row, level: Level) -> Cells {
     let id = &row.launches[0].id;
-    let shorten = |name: &str| match name.char_indices().nth(MAX_NAME_CHARACTERS) {
-        Some((cut, _)) => format!("{}...", &name[..cut]).into(),
-        None => name.into(),
-    };
-    let mut cells = vec![("\nBenchmark", shorten(&id.benchmark))];
+    let name = |name: &str| shorten(name, MAX_NAME_CHARACTERS).into();
+    let mut cells = vec![("\nBenchmark", name(&id.benchmark))];
     if level != Level::Benchmark {
-        cells.push(("\nKernel", shorten(&id.kernel)));
+        cells.push(("\nKernel", name(&id.kernel)));
     }
     cells.push(match level {
         Level::Benchmark | Level::Kernel => ("\nLaunches", (row.launches.len() as u64).into()),

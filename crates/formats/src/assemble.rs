@@ -1,12 +1,9 @@
 //! Making a launch from rows that come block by block, and numbering its sites.
 
-use cachesim_trace::{
-    Dimensions, Error, Launch, LaunchBuilder, LaunchInfo, MAX_ACCESS_BYTES, MAX_BLOCK_THREADS,
-    Result, Site, Space, WarpEncoder,
-};
+use cachesim_trace::{Launch, LaunchBuilder, LaunchInfo, Result, Site, Space, WarpEncoder, lanes};
 use hashbrown::HashMap;
 
-use crate::MAX_SITES;
+use crate::limits::check_sites;
 use crate::regroup::Row;
 
 /// Threads' stacks are laid out from here, above any address that a GPU gives out.
@@ -127,16 +124,6 @@ impl Assembler {
 pub const ALL_ZERO: &str =
     "Every address is 0, so the tracer probably failed to record them and hit rates mean nothing.";
 
-/// The set lanes of a mask, lowest first.
-#[inline]
-pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
-
 /// Sites, numbered as they are first seen.
 #[derive(Default)]
 pub struct SiteTable {
@@ -153,55 +140,4 @@ impl SiteTable {
         self.sites.push(site.clone());
         Ok(*self.numbers.entry(site).or_insert(self.sites.len() as u32 - 1))
     }
-}
-
-#[inline]
-pub fn check_sites(count: usize) -> Result<()> {
-    if count > MAX_SITES {
-        return Err(Error::new(format_args!("the launch is past the limit of {MAX_SITES} sites")));
-    }
-    Ok(())
-}
-
-pub fn checked_block(extents: [u32; 3]) -> Result<Dimensions> {
-    let block = Dimensions(extents);
-    match block.count() {
-        0 => Err(Error::new(format_args!("the block size {block} is zero"))),
-        1..=MAX_BLOCK_THREADS => Ok(block),
-        _ => Err(Error::new(format_args!(
-            "the block size {block} is past the limit of {MAX_BLOCK_THREADS} threads"
-        ))),
-    }
-}
-
-/// The most blocks in a grid, so that a block and a warp make one 64-bit key.
-const MAX_BLOCKS: u64 = 1 << 48;
-
-pub fn checked_grid(extents: [u32; 3]) -> Result<Dimensions> {
-    let grid = Dimensions(extents);
-    match grid.count() {
-        0 => Err(Error::new(format_args!("the grid size {grid} is zero"))),
-        1..=MAX_BLOCKS => Ok(grid),
-        _ => Err(Error::new(format_args!("the grid size {grid} is past the limit of 2^48 blocks"))),
-    }
-}
-
-/// A block's place in the grid, x fastest.
-#[inline]
-pub fn block_index(grid: Dimensions, [x, y, z]: [u32; 3]) -> Result<u64> {
-    let [width, height, depth] = grid.0;
-    if x >= width || y >= height || z >= depth {
-        return Err(Error::new(format_args!("block {x},{y},{z} is outside the grid of {grid}")));
-    }
-    Ok((u64::from(z) * u64::from(height) + u64::from(y)) * u64::from(width) + u64::from(x))
-}
-
-pub fn checked_size(bytes: u64) -> Result<u32> {
-    u32::try_from(bytes).ok().filter(|bytes| (1..=MAX_ACCESS_BYTES).contains(bytes)).ok_or_else(
-        || {
-            Error::new(format_args!(
-                "an access size of {bytes} bytes is outside the range from 1 to {MAX_ACCESS_BYTES}"
-            ))
-        },
-    )
 }

@@ -25,6 +25,7 @@ mod accelsim;
 mod assemble;
 mod command_list;
 mod folder;
+mod limits;
 mod mem_trace;
 mod opcode;
 mod recognise;
@@ -38,13 +39,12 @@ use std::path::Path;
 
 use cachesim_trace::{Result, Trace};
 
+#[doc(hidden)]
 pub use folder::trace_files;
 pub use summary::{Footprint, SiteSummary, Summary};
 
 /// The longest line of a text format, after decompression.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
-/// The most sites in one launch of a text format.
-pub const MAX_SITES: usize = 200_000;
 
 /// Opens a trace file of any format, an Accel-Sim command list, or a folder of either.
 ///

@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::sync::Arc;
 
-use cachesim_trace::Result;
+use cachesim_trace::{Error, Result};
 
-use crate::source::{FileCursor, cannot_spill};
+use crate::source::FileCursor;
 
 /// Rows past this much are sorted and moved to a temporary file, which has no name.
 const BUDGET_BYTES: usize = 16 << 20;
@@ -51,7 +51,7 @@ impl<K: Copy + Ord + Into<u128>> Regrouper<K> {
             _ => self.index.push((key, start, end)),
         }
         if self.packed.len() + size_of_val(&self.index[..]) > self.budget {
-            self.spill().map_err(cannot_spill)?;
+            self.spill().map_err(Error::cannot_spill)?;
         }
         Ok(())
     }
@@ -63,8 +63,8 @@ impl<K: Copy + Ord + Into<u128>> Regrouper<K> {
                 unpack(&self.packed[start as usize..end as usize], |row| visit(key.into(), row))
             });
         }
-        let mut merge = self.into_merge().map_err(cannot_spill)?;
-        while let Some((key, packed)) = merge.next().map_err(cannot_spill)? {
+        let mut merge = self.into_merge().map_err(Error::cannot_spill)?;
+        while let Some((key, packed)) = merge.next().map_err(Error::cannot_spill)? {
             unpack(packed, |row| visit(key, row))?;
         }
         Ok(())

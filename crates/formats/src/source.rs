@@ -27,9 +27,9 @@ impl Source {
         let metadata = path.metadata().map_err(unreadable)?;
         let mut source = Self { path: Arc::new(path.into()), bytes: metadata.len(), piped: None };
         if metadata.file_type().is_fifo() {
-            let mut copy = tempfile::tempfile().map_err(cannot_spill)?;
+            let mut copy = tempfile::tempfile().map_err(Error::cannot_spill)?;
             let mut pipe = File::open(path).map_err(unreadable)?;
-            source.bytes = io::copy(&mut pipe, &mut copy).map_err(cannot_spill)?;
+            source.bytes = io::copy(&mut pipe, &mut copy).map_err(Error::cannot_spill)?;
             source.piped = Some(Arc::new(copy));
         } else if !metadata.is_file() {
             return Err(Error::new("not a file or a pipe"));
@@ -127,9 +127,4 @@ pub fn unreadable(error: io::Error) -> Error {
         Some(_) => Error::new(format_args!("cannot be read: {error}")),
         None => Error::new(format_args!("the archive is truncated or damaged: {error}")),
     }
-}
-
-pub fn cannot_spill(error: io::Error) -> Error {
-    let folder = std::env::temp_dir();
-    Error::new(format_args!("cannot spill to {} (set TMPDIR): {error}", folder.display()))
 }

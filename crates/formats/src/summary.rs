@@ -1,9 +1,7 @@
 //! What a launch holds, counted without any cache.
 
-use cachesim_trace::{Instruction, Launch, Result, WarpCursor};
+use cachesim_trace::{Instruction, Launch, Result, SECTOR_BYTES, WarpCursor};
 use hashbrown::HashMap;
-
-const SECTOR_BYTES: u64 = 32;
 
 /// A launch's accesses, site by site, and the memory that they touch.
 #[derive(Clone, Debug, Default)]

@@ -1,19 +1,24 @@
-//! Self-contained HTML pages, and the SVG plots in them. All text that is passed in is escaped.
+//! Self-contained HTML pages, and the SVG plots in them. All text from a trace is escaped.
 //!
 //! ```
-//! use cachesim_html::plot::{Axis, Plot, Series};
-//! use cachesim_html::{document, table};
-//! use cachesim_report::Table;
+//! use cachesim_analysis::{Detail, Explanation};
+//! use cachesim_experiment::{Options, Suite, replay};
+//! use cachesim_model::Config;
 //!
-//! let plot = Plot::new("Hits by size", Axis::bytes("L1 size"), Axis::percent("Hit rate (%)"))
-//!     .with(Series::line("scan<int>", [(16384.0, 12.5), (65536.0, 80.0)]));
-//! let page = document("A study", &(plot.svg() + &table(&Table::new(["kernel"]))));
-//! assert!(page.contains("scan&lt;int&gt;") && page.contains("64 KiB"));
+//! let suite = Suite::open("rodinia", None, &["nn".into()])?;
+//! let (config, options) = (Config::preset("h100", &[])?, Options::default());
+//! let results = replay(&suite.benchmarks, &config, &options)?;
+//! let explanation = Explanation::of(&suite.benchmarks, &config, &options, Detail::Pictures)?;
+//! let page = cachesim_html::report(&suite, &results, &explanation);
+//! assert!(page.contains("NearestNeighbor") && page.contains("<svg"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[doc(hidden)]
 pub mod plot;
 mod report;
 mod shell;
 
 pub use report::report;
-pub use shell::{document, escape, table};
+#[doc(hidden)]
+pub use shell::{document, table};

@@ -31,11 +31,6 @@ pub fn document(title: &str, body: &str) -> String {
     page.into_string()
 }
 
-/// Text as HTML, for an element's content or a double-quoted attribute.
-pub fn escape(text: &str) -> String {
-    html! { (printable(text)) }.into_string()
-}
-
 /// A table that, within a [`document`], sorts by the column whose heading is clicked.
 pub fn table(table: &Table) -> String {
     linked_table(table, |_, _| None).into_string()

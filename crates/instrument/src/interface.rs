@@ -44,30 +44,40 @@ pub enum Schedule {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Instrumented {
-    /// Its OpenCL C, which defines [`KERNEL_NAME`].
+    /// Its OpenCL C, which `cachesim-record` knows how to run.
     pub source: String,
     /// The original's memory instructions and barriers.
     pub sites: Vec<Site>,
     /// The site of each [`Record::tag`], or `None` where the record only ends a loop's iteration.
     /// Of the lanes of a warp, those whose next record has the lowest tag go first, together.
+    #[doc(hidden)]
     pub tags: Vec<Option<u32>>,
     /// The original's parameters.
+    #[doc(hidden)]
     pub parameters: Vec<Parameter>,
     /// The length of the control argument.
+    #[doc(hidden)]
     pub control_bytes: usize,
     /// The bytes with which memory must start: the program's own variables.
+    #[doc(hidden)]
     pub initial_memory: Vec<u8>,
     /// The names and addresses of those variables.
+    #[doc(hidden)]
     pub variables: Vec<Buffer>,
     /// The local memory that the kernel declares. It comes ahead of any local arguments.
+    #[doc(hidden)]
     pub static_local_bytes: u64,
     /// What a thread keeps in the states argument.
+    #[doc(hidden)]
     pub state_bytes: u64,
     /// Its `reqd_work_group_size`.
+    #[doc(hidden)]
     pub required_group: Option<[u64; 3]>,
     /// Whether it uses local memory or barriers, or asks about its group.
+    #[doc(hidden)]
     pub depends_on_group: bool,
     /// Whether it calls work-group or sub-group functions, which [`Schedule::Serial`] cannot run.
+    #[doc(hidden)]
     pub calls_group_functions: bool,
     /// What its trace leaves out, one sentence each.
     pub caveats: Vec<String>,

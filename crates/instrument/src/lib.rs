@@ -34,10 +34,11 @@ mod sites;
 mod unrolling;
 
 pub use error::Error;
+#[doc(hidden)]
 pub use interface::{
-    Control, Instrumented, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, Parameter, ParameterKind, Record,
-    Schedule, WIDEST_VALUE,
+    Control, KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, Parameter, ParameterKind, Record, WIDEST_VALUE,
 };
+pub use interface::{Instrumented, Schedule};
 pub use prepare::prepare;
 
 /// The names of the kernels that a module defines.

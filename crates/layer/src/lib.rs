@@ -4,7 +4,7 @@
 //! changes nothing that the program computes. The capture crate compiles this file a second time,
 //! with plain `rustc`, into the shared library that it embeds: hence no dependencies.
 //!
-//! Linked into a program as an ordinary crate, it offers the [`protocol`] alone.
+//! Linked into a program as an ordinary crate, it offers only its protocol, which is no stable API.
 //!
 //! ```
 //! use cachesim_layer::protocol::{Message, Receiver, Sender};
@@ -26,5 +26,6 @@ mod link;
 mod objects;
 mod opencl;
 mod pending;
+#[doc(hidden)]
 pub mod protocol;
 mod snapshot;

@@ -32,6 +32,7 @@ mod observer;
 pub mod policy;
 mod random;
 
+pub use cachesim_trace::SECTOR_BYTES;
 pub use config::{Config, ConfigError, Geometry, Occupancy, Settings};
 pub use counters::{Counters, MissClasses};
 pub use hierarchy::{Outcome, Simulator};
@@ -40,10 +41,8 @@ pub use observer::{Access, Action, Lookup, MissClass, Observer, Tally, Transfer}
 /// Shared with the workspace's other crates, and no part of the stable API.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::config::settings::is_preset;
     pub use crate::config::values::{nearest, spell_size};
     pub use crate::hierarchy::index::Indexer;
     pub use crate::random::Random;
 }
-
-/// The unit of every count of sectors, whatever a cache fetches on a miss.
-pub const SECTOR_BYTES: u64 = 32;

@@ -36,12 +36,6 @@ impl Arguments {
             let is_pointer =
                 matches!(parameter.kind, Takes::Global | Takes::ReadOnly | Takes::Constant);
             match (argument, parameter.kind) {
-                (Argument::SharedVirtualMemory, _) => {
-                    return Err(Error::Unsupported(
-                        "it uses shared virtual memory (SVM), which capture does not support"
-                            .into(),
-                    ));
-                }
                 (Argument::Value(bytes), Takes::Value(size)) if bytes.len() == size => set(bytes),
                 (Argument::Local(bytes @ 1..=0xffff_ffff), Takes::Local) => {
                     set(&(LOCAL_BASE + local_bytes).to_le_bytes());

@@ -95,8 +95,6 @@ pub enum Argument {
     Image(Image),
     /// A sampler.
     Sampler(Sampler),
-    /// A shared virtual memory pointer. The launch cannot be traced.
-    SharedVirtualMemory,
 }
 
 /// An image argument, in the terms of `clGetImageInfo`.

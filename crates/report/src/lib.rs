@@ -20,8 +20,11 @@ use std::io::{self, Write};
 use std::str::FromStr;
 
 pub use cell::Cell;
-pub use json::write_json;
-pub use terminal::printable;
+#[doc(hidden)]
+pub use {
+    json::write_json,
+    terminal::{printable, shorten},
+};
 
 /// How results are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -24,6 +24,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(spell).collect::<String>().into()
 }
 
+/// A name or a line of source, cut to at most `limit` characters.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(3)).chain("...".chars()).collect()
+}
+
 pub(crate) fn write(table: &Table, out: &mut dyn Write) -> io::Result<()> {
     let mut drawn = comfy_table::Table::new();
     drawn.load_preset(presets::NOTHING).remove_style(TableComponent::LeftBorder);

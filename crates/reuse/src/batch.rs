@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use cachesim_trace::{Block, Instruction, Result, WarpCursor};
+use cachesim_trace::{Block, Instruction, Result, WarpCursor, lanes as each_lane};
 
-use crate::coalesce::{Lanes, each_lane, live_lanes};
+use crate::coalesce::{Lanes, live_lanes};
 use crate::lines::Lines;
 use crate::model::{Model, Role};
 

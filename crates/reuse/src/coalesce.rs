@@ -1,6 +1,8 @@
 //! Which of a warp's k-th loads become accesses: the first lane to ask for a line speaks for the
 //! later lanes of its group. A group is 8 lanes for 16-byte loads, 16 for 8-byte ones, or else 32.
 
+use cachesim_trace::lanes as each_lane;
+
 /// The k-th loads of a warp's lanes.
 #[derive(Default)]
 pub struct Lanes {
@@ -9,16 +11,6 @@ pub struct Lanes {
     pub addresses: [u64; 32],
     pub bytes: [u32; 32],
     pub sites: [u32; 32],
-}
-
-/// The set lanes of a mask, lowest first.
-#[inline]
-pub fn each_lane(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-        mask &= mask - 1;
-        Some(lane)
-    })
 }
 
 /// The lanes whose loads stay live. In the five-column variant a dead load matches no later one.

@@ -1,7 +1,8 @@
 //! Where each lane of a warp stands, and the parts in which a turn visits the lanes.
 
+use cachesim_trace::lanes;
+
 use crate::batch::{Load, Row, Warp};
-use crate::coalesce::each_lane;
 
 /// How many loads each lane of a warp has consumed. Lanes fall out of step when a part of the warp
 /// is held back or passed over, so there is a count for each run of lanes that has stayed together.
@@ -72,12 +73,12 @@ impl Progress {
     #[inline(always)]
     pub fn consume(&mut self, warp: &Warp, part: u32, mut visit: impl FnMut(&[Load])) -> bool {
         let mut consumed = 0;
-        for (lanes, position) in self.runs(part) {
+        for (run, position) in self.runs(part) {
             let row = warp.row(position);
-            consumed |= row.present & lanes;
-            visit(warp.live_loads(row, lanes));
+            consumed |= row.present & run;
+            visit(warp.live_loads(row, run));
         }
-        each_lane(self.starts & part).for_each(|start| self.positions[start] += 1);
+        lanes(self.starts & part).for_each(|start| self.positions[start] += 1);
         consumed != 0
     }
 }

@@ -3,10 +3,10 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
-use cachesim_experiment::{Benchmark, Options, Progress};
+use cachesim_experiment::{Benchmark, Meter, Options, Progress};
 use rayon::prelude::*;
 
 use crate::decoded::Decoded;
@@ -65,8 +65,7 @@ impl Plan {
             .iter()
             .zip(&missing)
             .map(|(it, points)| weight(it) * points.len() as u64);
-        let meter =
-            Meter { total: work.sum(), done: Arc::default(), progress: execution.progress.clone() };
+        let meter = Meter::new(work.sum(), execution.progress.clone());
 
         let (replayed, mut failures) = (AtomicUsize::new(0), Vec::new());
         for (index, points) in missing.iter().enumerate().filter(|(_, points)| !points.is_empty()) {
@@ -77,12 +76,15 @@ impl Plan {
                 let (progress, mut failure) = (meter.part(weight(&self.benchmarks[index])), None);
                 // Another process may have done it since.
                 if !self.has(folder.path(), point, index) {
-                    let part = self.replay(&decoded, point, is_serial, progress.clone());
+                    let report = progress.clone();
+                    let listener =
+                        Arc::new(move |done, total: u64| report(done as f64 / total.max(1) as f64));
+                    let part = self.replay(&decoded, point, is_serial, listener);
                     folder.write_part(&self.part_name(point, index), &part)?;
                     replayed.fetch_add(1, Relaxed);
                     failure = part.failure.map(|cause| self.describe_failure(point, index, &cause));
                 }
-                progress(1, 1);
+                progress(1.0);
                 Ok(failure)
             };
             let failed: Vec<_> =
@@ -113,25 +115,4 @@ impl Plan {
 
 fn weight(benchmark: &Benchmark) -> u64 {
     benchmark.trace.launches.iter().map(|launch| launch.bytes + 1).sum()
-}
-
-/// Adds up the progress of many replays.
-struct Meter {
-    total: u64,
-    done: Arc<AtomicU64>,
-    progress: Option<Progress>,
-}
-
-impl Meter {
-    /// A listener for one replay, which is `weight` of the total.
-    fn part(&self, weight: u64) -> Progress {
-        let (total, done, progress) = (self.total, self.done.clone(), self.progress.clone());
-        let reported = AtomicU64::new(0);
-        Arc::new(move |part, whole| {
-            let reached = (u128::from(weight) * u128::from(part) / u128::from(whole.max(1))) as u64;
-            let step = reached.saturating_sub(reported.fetch_max(reached, Relaxed));
-            let sum = done.fetch_add(step, Relaxed) + step;
-            progress.iter().for_each(|progress| progress(sum, total));
-        })
-    }
 }

@@ -36,9 +36,12 @@ pub use execute::{Executed, Execution};
 pub use merge::Merged;
 pub use plan::Plan;
 pub use shard::Shard;
-pub use slurm::{Jobs, Submission};
 pub use study::Study;
-pub use values::parse_size;
+#[doc(hidden)]
+pub use {
+    slurm::{Jobs, Submission},
+    values::parse_size,
+};
 
 /// The most points in one sweep.
 pub const MAX_POINTS: usize = 20_000;

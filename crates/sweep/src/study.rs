@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cachesim_model::config::preset_names;
+use cachesim_experiment::names_file;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use toml::{Spanned, Table, Value};
@@ -122,7 +122,9 @@ fn dotted<'a>(key: &str, value: &'a Value) -> Vec<(String, &'a Value)> {
 
 /// A config file's name is relative to its study. A preset's stays as it is.
 pub(crate) fn beside(folder: &Path, name: &str) -> String {
-    let is_preset = preset_names().iter().any(|preset| preset.eq_ignore_ascii_case(name));
-    let is_file = !is_preset && (name.contains(['.', '/']) || folder.join(name).is_file());
-    if is_file { folder.join(name).to_string_lossy().into_owned() } else { name.to_owned() }
+    if names_file(folder, name) {
+        folder.join(name).to_string_lossy().into_owned()
+    } else {
+        name.to_owned()
+    }
 }

@@ -123,15 +123,11 @@ impl LaunchBuilder {
     }
 
     fn spill(&mut self) -> Result<()> {
-        let failed = |error| {
-            let folder = std::env::temp_dir();
-            Error::new(format_args!("cannot spill to {} (set TMPDIR): {error}", folder.display()))
-        };
         let file = match &mut self.spilled {
             Some(file) => file,
-            none => none.insert(tempfile::tempfile().map_err(failed)?),
+            none => none.insert(tempfile::tempfile().map_err(Error::cannot_spill)?),
         };
-        file.write_all(&self.held).map_err(failed)?;
+        file.write_all(&self.held).map_err(Error::cannot_spill)?;
         self.held.clear();
         Ok(())
     }

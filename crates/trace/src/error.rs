@@ -41,6 +41,13 @@ impl Error {
         self.0.line
     }
 
+    /// A temporary file failed.
+    #[doc(hidden)]
+    pub fn cannot_spill(error: std::io::Error) -> Self {
+        let folder = std::env::temp_dir();
+        Self::new(format_args!("cannot spill to {} (set TMPDIR): {error}", folder.display()))
+    }
+
     #[cold]
     pub(crate) fn damaged(part: &str) -> Self {
         Self::new(format_args!("the trace is damaged: {part}"))

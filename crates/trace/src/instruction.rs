@@ -76,3 +76,13 @@ impl Instruction {
         self.stride
     }
 }
+
+/// The set lanes of a mask, lowest first.
+#[inline]
+pub fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}

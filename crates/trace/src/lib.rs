@@ -36,7 +36,6 @@ mod stream;
 mod trace;
 mod varint;
 
-pub use atomic_file::AtomicFile;
 pub use block::{Access, Block};
 pub use builder::LaunchBuilder;
 pub use cursor::WarpCursor;
@@ -48,7 +47,11 @@ pub use instruction::{Instruction, Span};
 pub use launch::{Blocks, Launch};
 pub use stream::WarpEncoder;
 pub use trace::{LaunchHandle, Trace};
+#[doc(hidden)]
+pub use {atomic_file::AtomicFile, instruction::lanes};
 
+/// The unit of every count of sectors, whatever a cache fetches on a miss.
+pub const SECTOR_BYTES: u64 = 32;
 /// The widest access of one lane.
 pub const MAX_ACCESS_BYTES: u32 = 256;
 /// The most threads in one block.

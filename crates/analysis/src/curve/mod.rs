@@ -141,6 +141,7 @@ impl Observer for Watcher<'_> {
 
 impl Curves {
     /// Reads a size that a curve can reach, such as `64KiB`. Units are binary, as in a config.
+    #[doc(hidden)]
     pub fn parse_size(text: &str) -> Result<u64> {
         let bytes = parse_size::Config::new().with_binary().parse_size(text.trim())?;
         ensure!((1..=16 << 30).contains(&bytes), "a size is from 1 byte to 16GiB");

@@ -88,6 +88,7 @@ impl Curve {
 
     /// Sizes from one line up, eight to each doubling, as far as the first power of two that is at
     /// least `bytes` and past every step.
+    #[doc(hidden)]
     pub fn ladder(&self, bytes: u64) -> impl Iterator<Item = u64> + use<> {
         let (line, last) = (self.line, self.steps().next_back().unwrap_or(0));
         let top = last.max(bytes).next_power_of_two();

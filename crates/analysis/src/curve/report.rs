@@ -75,6 +75,7 @@ impl Curves {
     }
 
     /// One kernel's curve as bars, at `sizes` or else at powers of two, with its knees named.
+    #[doc(hidden)]
     pub fn drawing(&self, kernel: &KernelCurve, sizes: &[u64]) -> Table {
         let (curve, knees, own) = (&kernel.curve, kernel.curve.knees(), kernel.configured_bytes);
         let knee_at = |size: u64| (1..).zip(&knees).find(|(_, knee)| knee.bytes == size);

@@ -6,7 +6,7 @@ mod snapshot;
 
 use anyhow::{Result, ensure};
 use cachesim_model::internal::nearest;
-use cachesim_report::Cell;
+use cachesim_report::{Cell, shorten};
 use serde_json::Value;
 
 pub use snapshot::Snapshot;
@@ -185,7 +185,7 @@ impl<'a> Comparison<'a> {
                 == side.kernels.last().map(|it| &it.benchmark)
         };
         spell_pair(pair.map(|side| {
-            side.map(|Kernel { benchmark, name, .. }| match crate::shorten(name, 40) {
+            side.map(|Kernel { benchmark, name, .. }| match shorten(name, 40) {
                 name if name.is_empty() => benchmark.clone(),
                 name if self.sides.iter().all(is_one) => name,
                 name => format!("{benchmark}/{name}"),

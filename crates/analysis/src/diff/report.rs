@@ -1,11 +1,10 @@
 //! A comparison as rows: exact ones, and ones for people.
 
-use cachesim_report::{Cell, Table};
+use cachesim_report::{Cell, Table, shorten};
 
 use super::pairing::Pair;
 use super::snapshot::{Counts, Kernel, Statement};
 use super::{Comparison, count_cell, rise, spell_pair};
-use crate::shorten;
 
 /// The most lines in the table for people.
 const MAX_LINES: usize = 20;
@@ -128,6 +127,7 @@ impl Comparison<'_> {
     }
 
     /// Tables of kernels for people: the metrics, and the hit rates where the model has any.
+    #[doc(hidden)]
     pub fn kernel_summary(&self) -> Vec<Table> {
         let rows = self.kernels.iter().map(|&pair| (self.kernel_name(pair), kernel_counts(pair)));
         let all =
@@ -143,6 +143,7 @@ impl Comparison<'_> {
     }
 
     /// The lines that changed most, for people, and how many changed in all.
+    #[doc(hidden)]
     pub fn line_summary(&self) -> (Table, usize) {
         // Metrics have different units, so each change counts as a share of its metric's total.
         let weight = |sides: Pair<&Counts>| -> f64 {

@@ -119,6 +119,7 @@ impl Cost {
     }
 
     /// Its figures for people, under headings of two lines.
+    #[doc(hidden)]
     pub fn summary(&self) -> Vec<(&'static str, Cell)> {
         let counts = &self.tally.counters;
         let cached_requests = self.requests.saturating_sub(counts.constant_requests);

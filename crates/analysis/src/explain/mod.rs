@@ -41,7 +41,7 @@ pub enum Detail {
     Kernels,
     /// Each launch's costs, for [`Explanation::table`].
     Launches,
-    /// [`Kernel::pictures`], for the hundred kernels with the longest traces.
+    /// What an HTML page needs, for the hundred kernels with the longest traces.
     Pictures,
 }
 
@@ -52,6 +52,7 @@ pub struct Explanation {
     /// The kernels, in trace order.
     pub kernels: Vec<Kernel>,
     /// Their source files.
+    #[doc(hidden)]
     pub sources: Sources,
     /// The launches that are missing from it.
     pub failures: Vec<Failure>,
@@ -73,6 +74,7 @@ pub struct Kernel {
     /// Its L1; the least, where launches differ.
     pub l1: Geometry,
     /// What its plots are made from.
+    #[doc(hidden)]
     pub pictures: Option<Pictures>,
     costs: Costs,
 }

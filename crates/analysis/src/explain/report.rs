@@ -3,18 +3,19 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use cachesim_experiment::{Level, Results, count_cells};
-use cachesim_report::{Cell, Table, printable};
+use cachesim_experiment::{LaunchResult, Level, Results, count_cells};
+use cachesim_report::{Cell, Table, printable, shorten};
 use serde_json::{Value, json};
 
 use super::parts::{Costs, UNNAMED};
 use super::{Cost, Explanation, Kernel, Place};
-use crate::shorten;
 
 /// The longest source line in a table for people, and in one for programs.
 const SOURCE_CHARACTERS: (usize, usize) = (60, 400);
 /// The most findings of one cause that a terminal spells out for a kernel.
 const MAX_ALIKE: usize = 3;
+const SITE_COLUMNS: [&str; 9] =
+    ["site", "kind", "file", "line", "pc", "space", "access_bytes", "buffer", "source"];
 const TEXT_WIDTH: usize = 100;
 
 /// A site's cost over all buffers, and the buffer that it touches most.
@@ -45,35 +46,43 @@ impl Explanation {
     /// A row for each launch of `results` and each of its sites, or with [`Level::Buffer`] each of its
     /// buffers. It needs [`crate::Detail::Launches`].
     pub fn table(&self, results: &Results, level: Level) -> Table {
-        let mut table = Table::default();
+        let row = |launch: &LaunchResult, names: Vec<(&str, Cell)>, cost: &Cost| {
+            let own = names.into_iter().chain(cost.exact()).map(|(name, cell)| (name.into(), cell));
+            [
+                launch.identity_cells(),
+                own.collect(),
+                count_cells(&cost.tally, results.is_classified),
+            ]
+            .concat()
+        };
+        let Some(first) = results.launches.first() else { return Table::default() };
+        // A trace with no accesses has no rows, and still has columns.
+        let names = if level == Level::Buffer { &["buffer"][..] } else { &SITE_COLUMNS };
+        let named = |cells: Vec<Cell>| names.iter().copied().zip(cells).collect();
+        let heading = row(first, named(vec![Cell::Empty; names.len()]), &Cost::default());
+        let mut table = Table::new(heading.into_iter().map(|(name, _)| name));
         for launch in &results.launches {
             let Some(costs) = self.launches.get(&launch.id) else { continue };
-            let mut push = |names: Vec<(&str, Cell)>, cost: &Cost| {
-                let own =
-                    names.into_iter().chain(cost.exact()).map(|(name, cell)| (name.into(), cell));
-                let counts = count_cells(&cost.tally, results.is_classified);
-                table.push_named(launch.identity_cells().into_iter().chain(own).chain(counts));
-            };
             if level == Level::Buffer {
-                by_buffer(costs)
-                    .iter()
-                    .for_each(|(&name, cost)| push(vec![("buffer", name.into())], cost));
+                for (name, cost) in by_buffer(costs) {
+                    table.push_named(row(launch, named(vec![name.into()]), &cost));
+                }
                 continue;
             }
             for SiteRow { place, buffer: (_, buffer), cost } in by_site(costs) {
                 let source = self.sources.line(&launch.id.benchmark, place);
-                let names = vec![
-                    ("site", u64::from(place.site).into()),
-                    ("kind", place.kind.into()),
-                    ("file", place.file.as_str().into()),
-                    ("line", u64::from(place.line).into()),
-                    ("pc", place.pc.unwrap_or(0).into()),
-                    ("space", place.space.into()),
-                    ("access_bytes", u64::from(place.bytes).into()),
-                    ("buffer", buffer.into()),
-                    ("source", shorten(source, SOURCE_CHARACTERS.1).into()),
+                let cells = vec![
+                    u64::from(place.site).into(),
+                    place.kind.into(),
+                    place.file.as_str().into(),
+                    u64::from(place.line).into(),
+                    place.pc.unwrap_or(0).into(),
+                    place.space.into(),
+                    u64::from(place.bytes).into(),
+                    buffer.into(),
+                    shorten(source, SOURCE_CHARACTERS.1).into(),
                 ];
-                push(names, &cost);
+                table.push_named(row(launch, named(cells), &cost));
             }
         }
         table
@@ -109,6 +118,7 @@ impl Explanation {
 
     /// A kernel's sites, or with [`Level::Buffer`] its buffers, for people: over all its launches,
     /// with the most traffic first. With `has_total`, a last row sums them.
+    #[doc(hidden)]
     pub fn ranking(&self, kernel: &Kernel, level: Level, has_total: bool) -> Table {
         let mut rows: Vec<(Vec<_>, Cost, &str)> = Vec::new();
         if level == Level::Buffer {
@@ -148,6 +158,7 @@ impl Explanation {
 
 impl Kernel {
     /// Its findings as paragraphs that are safe to print.
+    #[doc(hidden)]
     pub fn findings_text(&self) -> String {
         let layout =
             textwrap::Options::new(TEXT_WIDTH).initial_indent("  ").subsequent_indent("  ");

@@ -49,12 +49,8 @@ fn record(losses: &mut BTreeMap<u64, u64>, distance: u32, line: u64, sectors: u3
     *losses.entry(rounded * line).or_default() += u64::from(sectors);
 }
 
-fn bits(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let bit = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(bit)
-    })
+fn bits(mask: u32) -> impl Iterator<Item = u32> {
+    cachesim_trace::lanes(mask).map(|bit| bit as u32)
 }
 
 impl<'a> Watcher<'a> {

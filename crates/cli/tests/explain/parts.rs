@@ -114,3 +114,14 @@ fn a_folder_supplies_missing_source_and_nothing_outside_it() {
             .contains("nowhere")
     );
 }
+
+#[test]
+fn a_trace_with_no_accesses_still_has_its_columns() {
+    let folder = tempdir().unwrap();
+    save(folder.path(), "full.gct", "", &[copy("copy", 1, 1)]);
+    std::fs::write(folder.path().join("empty.trc"), "blocksize: 32 1 1\n").unwrap();
+    for level in ["site", "buffer"] {
+        let csv = |trace| stdout(folder.path(), &[trace, "--by", level, "--format", "csv"]);
+        assert_eq!(Some(csv("empty.trc").trim_end()), csv("full.gct").lines().next());
+    }
+}

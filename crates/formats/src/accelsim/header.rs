@@ -4,7 +4,7 @@ use cachesim_trace::{Error, LaunchInfo, Origin, Result};
 
 use super::scanner::setting;
 use super::tracez;
-use crate::assemble::{checked_block, checked_grid};
+use crate::limits::{checked_block, checked_grid};
 use crate::source::{Source, stem};
 use crate::text::{Fields, Lines};
 

@@ -1,8 +1,8 @@
 //! The fields of an instruction line from its registers on.
 
-use cachesim_trace::{Error, Result};
+use cachesim_trace::{Error, Result, SECTOR_BYTES};
 
-use crate::assemble::checked_size;
+use crate::limits::checked_size;
 use crate::opcode::{Opcode, Operation};
 use crate::text::{Fields, quoted};
 
@@ -121,9 +121,6 @@ pub fn lane_addresses(fields: &mut Fields, mask: u32, addresses: &mut Vec<u64>) 
     Ok(())
 }
 
-/// The unit in which bulk transfers are replayed.
-pub const SECTOR_BYTES: u32 = 32;
-
 /// Appends the sectors that a bulk transfer touches. Its line lists elements, not lanes.
 pub fn bulk_sectors(fields: &mut Fields, sectors: &mut Vec<u64>) -> Result<()> {
     fields.hexadecimal::<u64>("barrier address")?;
@@ -142,7 +139,7 @@ pub fn bulk_sectors(fields: &mut Fields, sectors: &mut Vec<u64>) -> Result<()> {
     let Some(element_bytes) = bytes.checked_div(count) else { return Ok(()) };
     let element_bytes = u64::from(checked_size(element_bytes.max(1))?);
     // The count includes the elements that are out of bounds, and the list does not.
-    let (start, sector_bytes) = (sectors.len(), u64::from(SECTOR_BYTES));
+    let start = sectors.len();
     for element in 0..count.saturating_sub(bytes_out_of_bounds / element_bytes) {
         if mode == 3 {
             address = fields.hexadecimal("address")?;
@@ -150,7 +147,7 @@ pub fn bulk_sectors(fields: &mut Fields, sectors: &mut Vec<u64>) -> Result<()> {
             address = address.wrapping_add_signed(fields.signed("address difference")?);
         }
         let last = address.saturating_add(element_bytes - 1);
-        for sector in (address / sector_bytes..=last / sector_bytes).map(|s| s * sector_bytes) {
+        for sector in (address / SECTOR_BYTES..=last / SECTOR_BYTES).map(|s| s * SECTOR_BYTES) {
             if sectors[start..].last() != Some(&sector) {
                 sectors.push(sector);
             }

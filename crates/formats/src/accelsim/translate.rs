@@ -4,11 +4,11 @@
 //! warp would wait, which marks its latest load. A site is `blocking` if that happens at least
 //! half the times that it is executed.
 
-use cachesim_trace::{Kind, Result, Site, Space};
+use cachesim_trace::{Kind, Result, SECTOR_BYTES, Site, Space, lanes};
 
 use super::header::Header;
-use super::instruction::{Decoded, Registers, SECTOR_BYTES};
-use crate::assemble::{STACK_BYTES, SiteTable, lanes};
+use super::instruction::{Decoded, Registers};
+use crate::assemble::{STACK_BYTES, SiteTable};
 use crate::opcode::{Operation, Skipped, Window};
 use crate::regroup::Row;
 
@@ -168,7 +168,7 @@ impl Translator {
     #[cold]
     fn number(&mut self, decoded: &mut Decoded, kind: Kind, space: Space) -> Result<u32> {
         let bytes = match decoded.opcode.operation {
-            Operation::Bulk(_) => SECTOR_BYTES,
+            Operation::Bulk(_) => SECTOR_BYTES as u32,
             Operation::Barrier => 0,
             _ => decoded.bytes,
         };

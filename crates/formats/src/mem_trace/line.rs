@@ -3,7 +3,7 @@
 use cachesim_trace::{Error, LaunchInfo, Result};
 use memchr::memmem;
 
-use crate::assemble::{checked_block, checked_grid};
+use crate::limits::{checked_block, checked_grid};
 use crate::opcode::Opcode;
 use crate::text::{Fields, Scanner, each_line, quoted};
 
@@ -68,13 +68,16 @@ fn parse(line: &[u8]) -> Result<Option<Line>> {
     } else {
         line.starts_with(b"CTA") && has("- warp")
     };
+    let is_launch = || {
+        if is_marked {
+            has("- LAUNCH -")
+        } else {
+            line.starts_with(b"Kernel") && has("- grid size")
+        }
+    };
     if is_access {
         access(line).map(|access| Some(Line::Access(Box::new(access))))
-    } else if if is_marked {
-        has("- LAUNCH -")
-    } else {
-        line.starts_with(b"Kernel") && has("- grid size")
-    } {
+    } else if is_launch() {
         launch(line).map(Some)
     } else {
         Ok(None)

@@ -4,7 +4,8 @@ use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Origin, Result
 use hashbrown::{HashMap, HashSet};
 
 use super::line::{Access, Line};
-use crate::assemble::{ALL_ZERO, Assembler, SiteTable, block_index, checked_block, checked_grid};
+use crate::assemble::{ALL_ZERO, Assembler, SiteTable};
+use crate::limits::{block_index, checked_block, checked_grid};
 use crate::opcode::{Operation, Skipped, Window};
 use crate::regroup::{Regrouper, Row};
 

@@ -39,7 +39,26 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub fn signed(&mut self, what: &str) -> Result<i64> {
-        self.field(what, number::i64)
+        self.short_signed().map_or_else(|| self.field(what, number::i64), Ok)
+    }
+
+    /// One blank and up to 18 digits, which cannot overflow. Address differences are half of a trace.
+    #[inline(always)]
+    fn short_signed(&mut self) -> Option<i64> {
+        let (sign, digits) = match self.0 {
+            [b' ', b'-', digits @ ..] => (-1, digits),
+            [b' ', digits @ ..] => (1, digits),
+            _ => return None,
+        };
+        let (mut rest, mut value) = (digits, 0_i64);
+        while let [digit @ b'0'..=b'9', later @ ..] = rest {
+            (rest, value) = (later, value.wrapping_mul(10).wrapping_add((digit - b'0').into()));
+        }
+        let is_short = (1..=18).contains(&(digits.len() - rest.len()));
+        (is_short && rest.first().is_none_or(|&next| is_blank(next))).then(|| {
+            self.0 = rest;
+            sign * value
+        })
     }
 
     /// Hexadecimal, with or without `0x`.

@@ -6,10 +6,10 @@
 
 use std::collections::VecDeque;
 
-use cachesim_trace::Result;
+use cachesim_trace::{Result, lanes};
 
 use super::record::SiteKey;
-use crate::assemble::{Assembler, lanes};
+use crate::assemble::Assembler;
 use crate::regroup::Row;
 
 /// Packed, since a whole warp may have to wait here.

@@ -8,6 +8,7 @@ mod scanner;
 mod template;
 mod write;
 
+#[doc(hidden)]
 pub use companions::{measured, out_path};
 pub(crate) use read::{is_header, open};
 pub use write::{Losses, write};
@@ -17,6 +18,7 @@ pub const MAX_THREADS: u32 = 1 << 28;
 
 /// The two layouts of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dialect {
     /// `thread direction address bytes`
     FourColumn,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cachesim_trace::{Error, Kind, Result, Site};
 
 use super::{Dialect, MAX_THREADS};
-use crate::assemble::checked_size;
+use crate::limits::checked_size;
 use crate::text::{Fields, is_comment, quoted};
 
 /// What a record says apart from its thread and address. Records that agree on it share a site.

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use cachesim_trace::{Error, Instruction, Kind, Launch, Result, Site, Space, WarpCursor};
+use cachesim_trace::{Error, Instruction, Kind, Launch, Result, Site, Space, WarpCursor, lanes};
 
 use super::{Dialect, MAX_THREADS};
-use crate::assemble::lanes;
 
 /// What a `.trc` file could not hold, each by a name such as `atomics`.
 pub type Losses = BTreeSet<&'static str>;

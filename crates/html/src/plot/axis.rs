@@ -9,7 +9,6 @@ const TICKS: f64 = 6.0;
 enum Scale {
     Linear,
     Percent,
-    Logarithmic,
     Bytes,
     Offsets,
     Categories(Vec<String>),
@@ -38,11 +37,6 @@ impl Axis {
         Self::new(label, Scale::Percent).between(0.0, 100.0)
     }
 
-    /// Powers of ten. Points at or below 0 are left out.
-    pub fn logarithmic(label: &str) -> Self {
-        Self::new(label, Scale::Logarithmic)
-    }
-
     /// Sizes in bytes, by powers of two.
     pub fn bytes(label: &str) -> Self {
         Self::new(label, Scale::Bytes)
@@ -69,7 +63,6 @@ impl Axis {
     /// A value in the units in which the axis is even; not finite where it has no place.
     fn straighten(&self, value: f64) -> f64 {
         match self.scale {
-            Scale::Logarithmic => value.log10(),
             Scale::Bytes => value.log2(),
             _ => value,
         }
@@ -96,7 +89,7 @@ impl Axis {
 
     /// Chooses ends and ticks that cover `values`.
     pub(super) fn fit(&self, values: impl Iterator<Item = f64>) -> Fitted<'_> {
-        let is_even = !matches!(self.scale, Scale::Logarithmic | Scale::Bytes);
+        let is_even = !matches!(self.scale, Scale::Bytes);
         let (low, high) = match self.range {
             Some((low, high)) => (self.straighten(low), self.straighten(high)),
             None => values
@@ -116,7 +109,7 @@ impl Axis {
             }
             Scale::Offsets => least.log2().ceil().max(0.0).exp2(),
             Scale::Categories(_) => (least * 0.75).ceil(),
-            Scale::Logarithmic | Scale::Bytes => least.ceil(),
+            Scale::Bytes => least.ceil(),
         };
         let unit = if is_even { step } else { 1.0 };
         let (low, high) = match self.range {
@@ -145,7 +138,6 @@ impl Fitted<'_> {
     pub fn ticks(&self) -> impl Iterator<Item = f64> {
         let (first, last) = ((self.low / self.step).ceil(), (self.high / self.step + 1e-9).floor());
         (first as i64..=last as i64).map(|tick| match (tick as f64 * self.step, &self.axis.scale) {
-            (power, Scale::Logarithmic) => 10_f64.powf(power),
             (power, Scale::Bytes) => power.exp2(),
             (value, _) => value,
         })

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use cachesim_analysis::{Kernel, Line, Sources, shorten};
-use cachesim_report::{Cell, printable};
+use cachesim_analysis::{Kernel, Line, Sources};
+use cachesim_report::{Cell, printable, shorten};
 use maud::{Markup, html};
 
 /// Lines shown before and after one that accesses memory.

@@ -1,8 +1,8 @@
 //! Address against time for each buffer, as small PNG images within axes.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cachesim_analysis::{AddressMap, Bin, Pictures, shorten};
-use cachesim_report::Cell;
+use cachesim_analysis::{AddressMap, Bin, Pictures};
+use cachesim_report::{Cell, shorten};
 use maud::{Markup, html};
 
 use crate::plot::{Axis, Plot};

@@ -6,10 +6,10 @@ mod maps;
 mod overview;
 mod traffic;
 
-use cachesim_analysis::{Explanation, Finding, Kernel, Pictures, shorten};
-use cachesim_experiment::{Level, Results, Suite, describe_config};
+use cachesim_analysis::{Explanation, Finding, Kernel, Pictures};
+use cachesim_experiment::{Level, Results, Suite, describe_config, is_warning};
 use cachesim_model::Config;
-use cachesim_report::{Cell, Table, printable};
+use cachesim_report::{Cell, Table, printable, shorten};
 use maud::{Markup, html};
 
 use crate::document;
@@ -30,8 +30,7 @@ pub fn report(suite: &Suite, results: &Results, explanation: &Explanation) -> St
             @if !text.is_empty() { p { (printable(text)) } }
         }
         @for line in describe_config(&results.config, results.model, results.keeps_l2) {
-            @let is_warning = line.starts_with("Unvalidated") || line.starts_with("Not honoured");
-            p class=[is_warning.then_some("warning")] { (line) }
+            p class=[is_warning(&line).then_some("warning")] { (line) }
         }
         @for failure in &results.failures { p.warning { "Error: " (printable(&failure.cause)) } }
         (overview::overview(results, explanation))

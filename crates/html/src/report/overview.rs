@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use cachesim_analysis::{Explanation, shorten};
+use cachesim_analysis::Explanation;
 use cachesim_experiment::{Level, Results, Row};
 use cachesim_model::SECTOR_BYTES;
-use cachesim_report::{Cell, Table};
+use cachesim_report::{Cell, Table, shorten};
 use maud::{Markup, html};
 
 use super::anchor;

@@ -6,7 +6,7 @@
 mod check;
 mod geometry;
 mod gpgpusim;
-mod settings;
+pub(crate) mod settings;
 mod six_keys;
 pub(crate) mod values;
 
@@ -321,6 +321,7 @@ pub enum CarveoutRule {
 /// The published reuse-distance models.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum ReuseVariant {
     /// Five-column for a five-column trace, else four-column.
     Auto,

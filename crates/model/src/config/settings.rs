@@ -22,6 +22,11 @@ pub fn preset_names() -> Vec<&'static str> {
     names
 }
 
+/// Whether a preset has this name, in any letter case.
+pub fn is_preset(name: &str) -> bool {
+    preset_names().iter().any(|preset| preset.eq_ignore_ascii_case(name))
+}
+
 /// One value given to one key.
 pub(super) struct Assignment {
     pub key: String,

@@ -220,7 +220,7 @@ impl Schedulers {
         keys.sort_unstable();
         self.next_rank = 0;
         for key in keys {
-            *key = self.next_rank << PLACE_BITS | *key % WIDTH as u32;
+            *key = self.next_rank << PLACE_BITS | (*key % WIDTH as u32);
             self.next_rank += 1;
         }
     }

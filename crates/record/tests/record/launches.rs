@@ -52,7 +52,6 @@ fn offsets_sub_buffers_null_pointers_and_a_chosen_local_size() {
         error(|case| case.arguments[1] = Argument::Value(vec![1; 4]))
             .contains("out (uint*) needs a buffer")
     );
-    assert!(error(|case| case.arguments[0] = Argument::SharedVirtualMemory).contains("SVM"));
 }
 
 #[test]

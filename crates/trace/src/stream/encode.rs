@@ -60,11 +60,6 @@ impl WarpEncoder {
         }
     }
 
-    /// The bytes held in memory. [`crate::LaunchBuilder::relieve`] takes most of them.
-    pub fn held_bytes(&self) -> usize {
-        self.bytes.len()
-    }
-
     pub(crate) fn clear(&mut self) {
         self.bytes.clear();
         self.cuts.clear();

@@ -88,6 +88,9 @@ pub struct Gpu {
     /// What if this buffer skipped L1; repeatable
     #[arg(long, value_name = "NAME")]
     bypass_buffer: Vec<String>,
+    /// Replay as many launches side by side as fit in this; more is faster on many cores [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = cachesim_sweep::parse_size, help_heading = "Options")]
+    memory: Option<u64>,
 }
 
 impl Gpu {
@@ -113,6 +116,7 @@ impl Gpu {
         let mut options = Options::default();
         (options.keeps_l2, options.kernel, options.progress) =
             (self.l2 == L2::Keep, kernel, crate::progress::bar());
+        options.memory = self.memory;
         options
     }
 }

@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
+use cachesim_model::internal::{host_bytes, nearest};
 use cachesim_model::{Config, Simulator};
 use cachesim_trace::{Launch, LaunchHandle, Origin};
 use globset::{Glob, GlobMatcher};
@@ -13,6 +14,10 @@ use hashbrown::HashMap;
 use rayon::prelude::*;
 
 use crate::{Benchmark, Failure, LaunchId, Meter, Model, Progress};
+
+const DEFAULT_MEMORY: u64 = 256 << 20;
+/// What the program takes besides its simulators.
+const OWN_MEMORY: u64 = 32 << 20;
 
 thread_local! {
     /// The simulator of this thread's last serial replay. A sweep makes thousands of short ones.
@@ -34,6 +39,8 @@ pub struct Options {
     /// Whether to stay on the calling thread, for a caller that keeps the others busy.
     #[doc(hidden)]
     pub is_serial: bool,
+    /// The bytes of memory that limit how many launches are replayed side by side; 256 MiB with `None`.
+    pub memory: Option<u64>,
     /// Where to log every request.
     pub request_log: Option<PathBuf>,
     /// Where to write the stream that reaches DRAM.
@@ -108,48 +115,44 @@ pub fn visit_launches<T: Send>(
             .iter()
             .flat_map(|benchmark| &benchmark.trace.launches)
             .map(|handle| &handle.kernel);
-        let closest = cachesim_model::internal::nearest(glob, kernels).cloned().unwrap_or_default();
+        let closest = nearest(glob, kernels).cloned().unwrap_or_default();
         anyhow::bail!("no kernel matches `{glob}`; the nearest is `{closest}`");
     }
-    let weight = |task: &[Entry]| task.iter().map(|entry| entry.handle.bytes + 1).sum::<u64>();
-    let mut tasks: Vec<&[Entry]> =
-        entries.chunk_by(|a, b| keeps_l2 && std::ptr::eq(a.benchmark, b.benchmark)).collect();
-    let is_ordered =
-        options.is_serial || options.request_log.is_some() || options.dram_trace.is_some();
-    let workers = if is_ordered { 1 } else { rayon::current_num_threads().min(tasks.len()) };
-    if workers > 1 {
-        tasks.sort_by_cached_key(|task| std::cmp::Reverse(weight(task)));
-    }
-    let (meter, next) =
-        (Meter::new(weight(&entries), options.progress.clone()), AtomicUsize::new(0));
-
-    let work = |_| -> Result<Vec<(&Entry, Result<T>)>> {
-        let mut simulator = match SPARE.take() {
-            Some(mut spare) => spare.reconfigure(config).map(|()| spare)?,
-            None => Simulator::new(config)?,
-        };
-        let mut outcomes = Vec::new();
-        simulator.classify(options.classifies);
-        while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
-            simulator.keep_l2(keeps_l2);
-            // Threads help within a launch once it is more than they have left besides.
-            let is_large = 2 * weight(task) * workers as u64 >= meter.remaining();
-            simulator.run_in_parallel(!options.is_serial && (is_large || is_ordered));
-            for entry in *task {
-                let report = meter.part(entry.handle.bytes + 1);
-                simulator.report_progress(report.clone());
-                outcomes.extend(
-                    run(entry, &mut simulator, &visit).transpose().map(|outcome| (entry, outcome)),
-                );
-                report(1.0);
+    let tasks = entries.chunk_by(|a, b| keeps_l2 && std::ptr::eq(a.benchmark, b.benchmark));
+    let meter = Meter::new(weight(&entries), options.progress.clone());
+    let threads = if options.is_serial { 1 } else { rayon::current_num_threads() };
+    let mut outcomes = Vec::new();
+    for Round { tasks, workers } in rounds(tasks.collect(), threads, config, options) {
+        let (next, left) = (AtomicUsize::new(0), tasks.iter().map(|task| weight(task)).sum());
+        let left = AtomicU64::new(left);
+        let work = |_| -> Result<Vec<(&Entry, Result<T>)>> {
+            let mut simulator = match SPARE.take() {
+                Some(mut spare) => spare.reconfigure(config).map(|()| spare)?,
+                None => Simulator::new(config)?,
+            };
+            let mut outcomes = Vec::new();
+            simulator.classify(options.classifies);
+            while let Some(task) = tasks.get(next.fetch_add(1, Relaxed)) {
+                simulator.keep_l2(keeps_l2);
+                // All threads help within a launch once it is more than they have left besides.
+                let is_large = 2 * weight(task) * workers as u64 >= left.load(Relaxed);
+                simulator.limit_threads(if is_large { threads } else { threads / workers });
+                for entry in *task {
+                    let report = meter.part(entry.handle.bytes + 1);
+                    simulator.report_progress(report.clone());
+                    let outcome = run(entry, &mut simulator, &visit).transpose();
+                    outcomes.extend(outcome.map(|outcome| (entry, outcome)));
+                    report(1.0);
+                }
+                left.fetch_sub(weight(task), Relaxed);
             }
-        }
-        SPARE.set(Some(simulator).filter(|_| options.is_serial));
-        Ok(outcomes)
-    };
-    let shares: Vec<_> =
-        (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<_>>()?;
-    let mut outcomes: Vec<_> = shares.into_iter().flatten().collect();
+            SPARE.set(Some(simulator).filter(|_| options.is_serial));
+            Ok(outcomes)
+        };
+        let shares: Vec<_> =
+            (0..workers).into_par_iter().with_max_len(1).map(work).collect::<Result<_>>()?;
+        outcomes.extend(shares.into_iter().flatten());
+    }
     outcomes.sort_by_key(|(entry, _)| std::ptr::from_ref(*entry));
 
     let mut visited =
@@ -163,6 +166,39 @@ pub fn visit_launches<T: Send>(
         }
     }
     Ok(visited)
+}
+
+fn weight(task: &[Entry]) -> u64 {
+    task.iter().map(|entry| entry.handle.bytes + 1).sum()
+}
+
+/// Tasks, each a run of launches for one simulator, and how many of them go side by side.
+struct Round<'a> {
+    tasks: Vec<&'a [Entry<'a>]>,
+    workers: usize,
+}
+
+/// The longest tasks go first. Fewer of them fit in memory, and the spare threads help within them.
+fn rounds<'a>(
+    mut tasks: Vec<&'a [Entry<'a>]>,
+    threads: usize,
+    config: &Config,
+    options: &Options,
+) -> Vec<Round<'a>> {
+    if threads == 1 || options.request_log.is_some() || options.dram_trace.is_some() {
+        return vec![Round { tasks, workers: 1 }];
+    }
+    let memory = options.memory.unwrap_or(DEFAULT_MEMORY).saturating_sub(OWN_MEMORY);
+    let fitting = |task: &[Entry]| {
+        let longest = task.iter().map(|entry| entry.handle.bytes).max().unwrap_or(0);
+        (memory / host_bytes(config, longest)).clamp(1, threads as u64) as usize
+    };
+    tasks.sort_by_cached_key(|task| (fitting(task), std::cmp::Reverse(weight(task))));
+    let round = |tasks: &[&'a [Entry<'a>]]| Round {
+        tasks: tasks.to_vec(),
+        workers: fitting(tasks[0]).min(tasks.len()),
+    };
+    tasks.chunk_by(|a, b| fitting(a) == fitting(b)).map(round).collect()
 }
 
 fn list<'a>(
@@ -218,4 +254,32 @@ fn run<T>(
     // Being observed keeps the classifier's record of L2 up to date.
     simulator.observe(launch, &mut Vec::new())?;
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Suite;
+
+    #[test]
+    fn memory_limits_how_many_launches_go_side_by_side() {
+        let mut suite = Suite::open("rodinia", None, &["gaussian".into()]).unwrap();
+        suite.benchmarks[0].trace.launches[..2]
+            .iter_mut()
+            .for_each(|handle| handle.bytes = 1 << 30);
+        let (entries, config) =
+            (list(&suite.benchmarks, None, false), Config::preset("h100", &[]).unwrap());
+        let plan = |memory| {
+            let rounds = rounds(
+                entries.chunks(1).collect(),
+                16,
+                &config,
+                &Options { memory, ..Options::default() },
+            );
+            rounds.iter().map(|round| (round.tasks.len(), round.workers)).collect::<Vec<_>>()
+        };
+        assert_eq!(plan(None), [(2, 1), (entries.len() - 2, 3)]);
+        assert_eq!(plan(Some(0)), [(entries.len(), 1)]);
+        assert_eq!(plan(Some(16 << 30)), [(entries.len(), 16)]);
+    }
 }

@@ -19,10 +19,6 @@ impl Meter {
         Self { total, done: Arc::default(), listener }
     }
 
-    pub(crate) fn remaining(&self) -> u64 {
-        self.total - self.done.load(Relaxed)
-    }
-
     /// A listener for a part of this `weight`, which is told the share of it that is done.
     pub fn part(&self, weight: u64) -> Arc<dyn Fn(f64) + Send + Sync> {
         let (total, done, listener) = (self.total, self.done.clone(), self.listener.clone());

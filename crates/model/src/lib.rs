@@ -43,6 +43,7 @@ pub use observer::{Access, Action, Lookup, MissClass, Observer, Tally, Transfer}
 pub mod internal {
     pub use crate::config::settings::is_preset;
     pub use crate::config::values::{nearest, spell_size};
+    pub use crate::hierarchy::host_bytes;
     pub use crate::hierarchy::index::Indexer;
     pub use crate::random::Random;
 }

@@ -99,7 +99,8 @@ impl Plan {
         let (point, mut options) = (&self.points[point], Options::default());
         (options.model, options.keeps_l2) = (point.model, point.keeps_l2);
         (options.kernel, options.is_serial) = (self.kernel.clone(), is_serial);
-        options.progress = Some(progress);
+        // A sweep takes a simulator for each thread, whether its points or their launches fill them.
+        (options.progress, options.memory) = (Some(progress), Some(u64::MAX));
         let run = || decoded.replay(&point.config, &options);
         match catch_unwind(AssertUnwindSafe(run)) {
             Ok(Ok(results)) => Part::new(&results),

@@ -57,7 +57,7 @@ pub struct Simulator {
     clock: u64,
     is_warm: bool,
     keeps_l2: bool,
-    is_parallel: bool,
+    max_threads: usize,
     classifiers: Option<[Classifier; 2]>,
     progress: Option<Arc<dyn Fn(f64) + Send + Sync>>,
 }
@@ -73,7 +73,7 @@ impl Simulator {
             clock: 1,
             is_warm: false,
             keeps_l2: false,
-            is_parallel: true,
+            max_threads: usize::MAX,
             classifiers: None,
             progress: None,
         })
@@ -104,10 +104,10 @@ impl Simulator {
         self.is_warm = false;
     }
 
-    /// Whether one launch may use several threads, as it does by default. A caller that keeps all of
-    /// them busy with other launches saves a little by saying no.
-    pub fn run_in_parallel(&mut self, is_parallel: bool) {
-        self.is_parallel = is_parallel;
+    /// The most threads that one launch may use; by default, all of the pool's. A caller that keeps
+    /// some busy with other launches saves a little by saying so.
+    pub fn limit_threads(&mut self, threads: usize) {
+        self.max_threads = threads;
     }
 
     /// Calls `progress` now and then with the share of the current launch that is done.
@@ -144,7 +144,7 @@ impl Simulator {
         }
         let audience =
             observer.map(|observer| Audience { observer, classifiers: classifiers.as_mut() });
-        let threads = if self.is_parallel { rayon::current_num_threads() } else { 1 };
+        let threads = rayon::current_num_threads().min(self.max_threads);
         let blocks = launch.block_count() as f64;
         let mut progress =
             |ended: u64| self.progress.iter().for_each(|report| report(ended as f64 / blocks));
@@ -168,6 +168,16 @@ impl Simulator {
             bypassed: bypassed(config, launch),
         })
     }
+}
+
+/// About how much memory a simulator takes for a launch of so many encoded bytes, as measured: the
+/// caches' lines, the resident warps with their instructions, and an epoch's requests.
+pub fn host_bytes(config: &Config, launch_bytes: u64) -> u64 {
+    let Config { gpu, l2, .. } = config;
+    let (sms, warps) = (u64::from(gpu.sms), u64::from(gpu.max_threads_per_sm / gpu.warp_size));
+    let lines = 24 * sms * config.l1_geometry(0).lines() + 40 * (l2.size / l2.cache.line);
+    let instructions = launch_bytes.saturating_mul(5).min(sms * warps * (12 << 10));
+    lines + sms * warps * 1536 + instructions + (28 << 20)
 }
 
 fn bypassed(config: &Config, launch: &Launch) -> Vec<String> {

@@ -130,28 +130,36 @@ impl Launch {
     /// A copy that is decompressed into [`encoded_bytes`](Self::encoded_bytes) of memory, for
     /// replaying many times.
     pub fn unpacked(&self) -> Result<Self> {
-        let (mut all, mut content) = (Vec::new(), Vec::new());
-        let mut unpack = |chunk: Chunk| {
+        let mut all = Vec::new();
+        let layout = self.copy_chunks(|content| {
+            all.extend_from_slice(content);
+            Ok((all.len() - content.len()) as u64)
+        })?;
+        all.shrink_to_fit();
+        Ok(self.moved_to(Arc::new(Store::Memory(all.into())), layout))
+    }
+
+    /// Hands each chunk's content to `put`, which says at what offset it put it.
+    pub(crate) fn copy_chunks(&self, mut put: impl FnMut(&[u8]) -> Result<u64>) -> Result<Layout> {
+        let mut content = Vec::new();
+        let mut copy = |chunk: Chunk| {
             self.body.read(chunk, &mut content)?;
-            all.extend_from_slice(&content);
-            Ok(Chunk {
-                offset: (all.len() - content.len()) as u64,
-                stored_bytes: chunk.bytes,
-                ..chunk
-            })
+            Ok(Chunk { offset: put(&content)?, stored_bytes: chunk.bytes, ..chunk })
         };
         let Layout { segments, pieces } = &self.body.layout;
-        let layout = Layout {
+        Ok(Layout {
             segments: segments
                 .iter()
-                .map(|&(chunk, blocks)| Ok((unpack(chunk)?, blocks)))
+                .map(|&(chunk, blocks)| Ok((copy(chunk)?, blocks)))
                 .collect::<Result<_>>()?,
-            pieces: pieces.iter().map(|&chunk| unpack(chunk)).collect::<Result<_>>()?,
-        };
-        all.shrink_to_fit();
-        let (sites, store) = (self.sites().clone(), Arc::new(Store::Memory(all.into())));
-        let body = Body { sites, block_threads: self.block_threads(), store, path: None, layout };
-        Ok(Self { info: self.info.clone(), body: Arc::new(body) })
+            pieces: pieces.iter().map(|&chunk| copy(chunk)).collect::<Result<_>>()?,
+        })
+    }
+
+    pub(crate) fn moved_to(&self, store: Arc<Store>, layout: Layout) -> Self {
+        let (sites, block_threads) = (self.sites().clone(), self.block_threads());
+        let body = Body { sites, block_threads, store, path: None, layout };
+        Self { info: self.info.clone(), body: Arc::new(body) }
     }
 
     /// Its blocks in grid order. Each is a cheap handle, decoded on first use by any thread.

@@ -31,6 +31,7 @@ mod error;
 pub mod gct;
 mod instruction;
 mod launch;
+mod shelf;
 mod store;
 mod stream;
 mod trace;
@@ -48,7 +49,7 @@ pub use launch::{Blocks, Launch};
 pub use stream::WarpEncoder;
 pub use trace::{LaunchHandle, Trace};
 #[doc(hidden)]
-pub use {atomic_file::AtomicFile, instruction::lanes};
+pub use {atomic_file::AtomicFile, instruction::lanes, shelf::Shelf};
 
 /// The unit of every count of sectors, whatever a cache fetches on a miss.
 pub const SECTOR_BYTES: u64 = 32;

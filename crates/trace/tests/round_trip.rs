@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use cachesim_trace::{
-    Access, Dimensions, Instruction, Kind, Launch, LaunchBuilder, LaunchInfo, Run, Site, Trace,
-    WarpEncoder, gct,
+    Access, Dimensions, Instruction, Kind, Launch, LaunchBuilder, LaunchInfo, Run, Shelf, Site,
+    Trace, WarpEncoder, gct,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -116,6 +116,14 @@ proptest! {
         assert_eq!((read.info(), read.sites()), (launch.info(), launch.sites()));
         assert_holds(&read, &blocks);
         assert_holds(&read.unpacked().unwrap(), &blocks);
+    }
+
+    #[test]
+    fn launches_share_a_shelf(room in 0_u64..20_000, launches in prop::collection::vec(prop::collection::vec(step(), 0..40), 1..5)) {
+        let mut shelf = Shelf::new(room);
+        let kept: Vec<_> = launches.chunks(1).map(|blocks| shelf.keep(build(blocks)).unwrap()).collect();
+        drop(shelf);
+        kept.iter().zip(launches.chunks(1)).for_each(|(launch, blocks)| assert_holds(launch, blocks));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Sorts a log's accesses into launches, blocks and warps.
 
-use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Origin, Result, Space};
+use cachesim_trace::{Dimensions, Error, Kind, Launch, LaunchInfo, Origin, Result, Shelf, Space};
 use hashbrown::{HashMap, HashSet};
 
 use super::line::{Access, Line};
@@ -10,6 +10,8 @@ use crate::opcode::{Operation, Skipped, Window};
 use crate::regroup::{Regrouper, Row};
 
 const MAX_LAUNCHES: usize = 1 << 20;
+/// Finished launches past this much go to a temporary file.
+const HELD_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct Log {
@@ -129,19 +131,19 @@ impl Log {
     }
 
     pub fn into_launches(self) -> Result<Vec<Launch>> {
-        let mut finished = Vec::new();
+        let (mut finished, mut shelf) = (Vec::new(), Shelf::new(HELD_BYTES));
         let mut waiting = self.launches.into_iter().map(Building::new);
         let mut building = waiting.next().expect("the log is not empty")?;
         self.rows.drain(|key, row| {
             let place = Place::from_key(key);
             while finished.len() < place.launch {
                 let next = waiting.next().expect("rows belong to launches")?;
-                finished.push(std::mem::replace(&mut building, next).finish()?);
+                finished.push(shelf.keep(std::mem::replace(&mut building, next).finish()?)?);
             }
             building.push(place, row)
         })?;
         for building in std::iter::once(Ok(building)).chain(waiting) {
-            finished.push(building?.finish()?);
+            finished.push(shelf.keep(building?.finish()?)?);
         }
         Ok(finished)
     }

@@ -17,12 +17,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Generator = fn(u64, &mut dyn Write) -> io::Result<()>;
 
-fn on_threads(threads: usize, work: impl FnOnce() + Send) {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work);
+fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }
 
 fn parsing(criterion: &mut Criterion) {
-    let folder = tempfile::tempdir().unwrap();
+    let (folder, pool) = (tempfile::tempdir().unwrap(), pool(1));
     let mut group = criterion.benchmark_group("parse");
     let files: [(_, Generator); 3] = [
         ("matmul.trc", generate::matmul_trc),
@@ -34,7 +34,6 @@ fn parsing(criterion: &mut Criterion) {
         generator(16, &mut text).unwrap();
         std::fs::write(&path, &text).unwrap();
         group.throughput(Throughput::Bytes(text.len() as u64));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
                 pool.install(|| cachesim_formats::open(&path).unwrap().launches[0].load().unwrap())
@@ -58,7 +57,7 @@ fn replaying(criterion: &mut Criterion) {
         ("threads", &[], all_cores),
     ];
     for (name, overrides, threads) in setups {
-        let mut group = criterion.benchmark_group(name);
+        let (mut group, pool) = (criterion.benchmark_group(name), pool(threads));
         let mut simulator = Simulator::new(&Config::preset("h100", overrides).unwrap()).unwrap();
         for (name, launch) in &launches {
             let counters = simulator.replay(launch).unwrap().counters;
@@ -66,14 +65,14 @@ fn replaying(criterion: &mut Criterion) {
                 counters.l1_load_sectors + counters.l1_store_sectors,
             ));
             group.bench_function(*name, |bencher| {
-                bencher.iter(|| on_threads(threads, || drop(simulator.replay(launch).unwrap())));
+                bencher.iter(|| pool.install(|| drop(simulator.replay(launch).unwrap())));
             });
         }
     }
 }
 
 fn whole_runs(criterion: &mut Criterion) {
-    let config = Config::preset("h100", &[]).unwrap();
+    let (config, pool) = (Config::preset("h100", &[]).unwrap(), pool(1));
     for name in ["micro", "rodinia"] {
         let run = || {
             drop(
@@ -85,9 +84,8 @@ fn whole_runs(criterion: &mut Criterion) {
                 .unwrap(),
             )
         };
-        criterion.bench_function(&format!("suite/{name}"), |bencher| {
-            bencher.iter(|| on_threads(1, run))
-        });
+        criterion
+            .bench_function(&format!("suite/{name}"), |bencher| bencher.iter(|| pool.install(run)));
     }
 }
 

@@ -53,7 +53,7 @@ pub(super) fn write_table(tables: &Tables, sheet: &mut Sheet) -> io::Result<()> 
         let figures = HEADINGS.into_iter().zip(row.against_hardware().cells());
         Vec::from_iter((launches > 0).then(|| count.into_iter().chain(figures).collect()))
     };
-    tables.write(cells, &EXPENDABLE, sheet)?;
+    tables.write(&cells, &EXPENDABLE, sheet)?;
     let scope = format!(
         "Measured on a GPU: its counters beside the model, over the {} that have them. Errors are \
          in points.",

@@ -22,7 +22,7 @@ pub(super) fn write(tables: &Tables, sheet: &mut Sheet) -> io::Result<()> {
     let levels: Vec<_> = levels.collect();
     if !levels.is_empty() {
         let lines = |row: &Row| levels.iter().map(|level| prefetch_cells(row, level)).collect();
-        tables.write(lines, &["Launches"], sheet)?;
+        tables.write(&lines, &["Launches"], sheet)?;
         sheet.legend(&[("", LEGEND)])?;
     }
     let counters = tables.results.counter_columns();
@@ -33,7 +33,7 @@ pub(super) fn write(tables: &Tables, sheet: &mut Sheet) -> io::Result<()> {
             };
             counters.iter().map(|column| line(&column.name)).collect()
         };
-        tables.write(lines, &["Launches"], sheet)?;
+        tables.write(&lines, &["Launches"], sheet)?;
     }
     Ok(())
 }

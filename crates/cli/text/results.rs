@@ -91,8 +91,8 @@ pub(super) fn write(
     if results.is_classified {
         let l1 = |row: &Row| vec![class_cells("L1\nmisses", &row.figures.tally.l1)];
         let l2 = |row: &Row| vec![class_cells("L2\nmisses", &row.figures.tally.l2)];
-        tables.write(l1, &EXPENDABLE_CLASSES, sheet)?;
-        tables.write(l2, &EXPENDABLE_CLASSES, sheet)?;
+        tables.write(&l1, &EXPENDABLE_CLASSES, sheet)?;
+        tables.write(&l2, &EXPENDABLE_CLASSES, sheet)?;
         sheet.legend(&[("", CLASSES_LEGEND)])?;
     }
     Ok(())
@@ -129,7 +129,7 @@ impl<'a> Tables<'a> {
     /// Writes a table in which each row of the results has as many lines as `figures` gives.
     pub fn write(
         &self,
-        figures: impl Fn(&Row) -> Vec<Cells>,
+        figures: &dyn Fn(&Row) -> Vec<Cells>,
         expendable: &[&str],
         sheet: &mut Sheet,
     ) -> io::Result<()> {
@@ -212,7 +212,7 @@ impl<'a> Tables<'a> {
             cells.extend(timed.map(|_| ("Traced\ntime", traced)));
             vec![cells]
         };
-        self.write(figures, &EXPENDABLE, sheet)?;
+        self.write(&figures, &EXPENDABLE, sheet)?;
         if let Some(caveat) = &caveat {
             sheet.line(&sheet.screen.paragraph("* ", 2, caveat))?;
         }
@@ -247,7 +247,7 @@ impl<'a> Tables<'a> {
             }
             vec![cells]
         };
-        self.write(figures, &["Launches"], sheet)?;
+        self.write(&figures, &["Launches"], sheet)?;
         let measured = "Measured: from the .prof files. Error: model less hardware over the same \
                         launches, in points.";
         sheet.legend(&[("", REUSE_LEGEND), ("Measured miss rate", measured)])

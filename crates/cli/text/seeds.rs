@@ -32,6 +32,6 @@ pub(super) fn write_table(tables: &Tables, sheet: &mut Sheet) -> io::Result<()> 
         ]]
     };
     sheet.heading(&format!("Over {} seeds:", tables.results.seeds()))?;
-    tables.write(figures, &["Launches", "DRAM read"], sheet)?;
+    tables.write(&figures, &["Launches", "DRAM read"], sheet)?;
     sheet.legend(&[("", "A seed decides which blocks share an SM, and every other random choice.")])
 }

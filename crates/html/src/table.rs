@@ -23,13 +23,13 @@ pub(crate) fn sortable(
     table: &Table,
     content: impl Fn(usize, &str, &Cell) -> Option<Markup>,
 ) -> Markup {
-    figures(table, true, content)
+    figures(table, true, &content)
 }
 
 fn figures(
     table: &Table,
     sorts: bool,
-    content: impl Fn(usize, &str, &Cell) -> Option<Markup>,
+    content: &dyn Fn(usize, &str, &Cell) -> Option<Markup>,
 ) -> Markup {
     let headings: Vec<String> = table.columns().iter().map(|name| heading(name)).collect();
     let is_text =
@@ -78,7 +78,7 @@ pub(crate) fn key(table: &Table) -> Markup {
 
 /// A table whose rows keep their order, since its columns hold unlike things.
 pub(crate) fn plain(table: &Table) -> Markup {
-    figures(table, false, |_, _, _| None)
+    figures(table, false, &|_, _, _| None)
 }
 
 /// Its first `limit` rows.

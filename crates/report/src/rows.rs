@@ -21,6 +21,11 @@ impl<'a> Rows<'a> {
 
     /// Rows of named cells, of which the first names the columns.
     pub fn named<N: Into<String> + 'a>(rows: impl Iterator<Item = Vec<(N, Cell)>> + 'a) -> Self {
+        // Behind a box, the rest is compiled once and not for each caller's iterator.
+        Self::of_named(Box::new(rows))
+    }
+
+    fn of_named<N: Into<String> + 'a>(rows: Box<dyn Iterator<Item = Vec<(N, Cell)>> + 'a>) -> Self {
         let mut rows = rows.map(|row| row.into_iter().unzip::<_, _, Vec<_>, Vec<_>>());
         let (columns, first) = rows.next().unzip();
         Self::new(columns.unwrap_or_default(), first.into_iter().chain(rows.map(|(_, row)| row)))

@@ -1,7 +1,6 @@
 //! The two sources of a kernel, line against line, with what each line costs.
 
 use std::cmp::Reverse;
-use std::hash::Hash;
 
 use cachesim_analysis::{Cost, Line};
 use cachesim_report::{Cell, printable};
@@ -59,15 +58,26 @@ fn list(side: &Side) -> (Vec<Listed>, usize) {
 }
 
 /// Splits two lists into stretches in which `key` agrees, or does not.
-fn stretches<'a, K: Hash + Ord>(
-    sides: [&'a [Listed]; 2],
-    key: impl Fn(&'a Listed) -> K,
-) -> impl Iterator<Item = ([&'a [Listed]; 2], bool)> {
-    let [old, new] = sides.map(|lines| Vec::from_iter(lines.iter().map(&key)));
+fn stretches(
+    sides: [&[Listed]; 2],
+    key: fn(&Listed) -> &str,
+) -> impl Iterator<Item = ([&[Listed]; 2], bool)> {
+    let [old, new] = sides.map(|lines| Vec::from_iter(lines.iter().map(key)));
     capture_diff_slices(Algorithm::Patience, &old, &new).into_iter().map(move |edit| {
         let (tag, old, new) = edit.as_tag_tuple();
         ([&sides[0][old], &sides[1][new]], tag == DiffTag::Equal)
     })
+}
+
+/// What a line does to global memory.
+fn accesses(line: &Listed) -> &str {
+    let Some(Cost { tally, .. }) = &line.cost else { return "no access" };
+    match (tally.counters.load_requests > 0, tally.counters.store_requests > 0) {
+        (true, true) => "loads and stores",
+        (true, false) => "loads",
+        (false, true) => "stores",
+        (false, false) => "other accesses",
+    }
 }
 
 /// Rows of a line of each side, and whether the two differ. Indentation does not count. Within an
@@ -75,14 +85,9 @@ fn stretches<'a, K: Hash + Ord>(
 fn align(sides: [&[Listed]; 2]) -> Vec<([Option<&Listed>; 2], bool)> {
     // A text that is missing altogether is no edit.
     let are_comparable = sides.iter().all(|lines| !lines.is_empty());
-    let accesses = |line: &Listed| {
-        let counts = &line.cost.as_ref()?.tally.counters;
-        Some([counts.load_requests > 0, counts.store_requests > 0])
-    };
     let mut rows = Vec::new();
     for (stretch, is_equal) in stretches(sides, |line| line.source.text.trim()) {
-        let parts = stretches(stretch, |line| accesses(line).filter(|_| !is_equal));
-        for ([old, new], _) in parts {
+        for ([old, new], _) in stretches(stretch, if is_equal { |_| "" } else { accesses }) {
             let row = |row| ([old.get(row), new.get(row)], are_comparable && !is_equal);
             rows.extend((0..old.len().max(new.len())).map(row));
         }

@@ -8,7 +8,7 @@ use cachesim_output::{Content, OutputFile};
 use cachesim_trace::{Launch, Origin, Trace, gct};
 use rayon::prelude::*;
 
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, outputs};
 
 /// The format that a trace is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +63,9 @@ impl Conversion {
         let open = if self.salvages { gct::salvage } else { cachesim_formats::open };
         let trace = open(&self.input)?;
         let (files, left_over) = self.files(trace.launches.len())?;
-        let outputs = files.iter().chain(&left_over).map(|path| (path.as_path(), Content::Trace));
+        let paths = files.iter().chain(&left_over).map(PathBuf::as_path).collect();
         let inputs = cachesim_formats::files_of(&self.input, &trace);
-        cachesim_output::check(outputs, inputs, cachesim_formats::is_trace)?;
+        outputs::check(paths, Content::Trace, Vec::from_iter(inputs))?;
 
         let mut losses = Losses::new();
         let caveats = match self.target {

@@ -35,6 +35,7 @@ mod convert;
 mod diff;
 mod error;
 mod inspect;
+mod outputs;
 mod report;
 mod run;
 mod text;

@@ -1,7 +1,7 @@
 //! One replay of a suite, with everything that watches it.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cachesim_analysis::{CurveProbe, Detail, Explainer, Glance};
 use cachesim_experiment::{
@@ -11,7 +11,7 @@ use cachesim_output::{Content, OutputFile};
 
 use crate::{
     CacheLevel, Config, Error, Feature, Model, Note, Probe, Progress, Report, Result, Sampling,
-    Suite, View,
+    Suite, View, outputs,
 };
 
 /// Where hardware counters come from.
@@ -352,14 +352,10 @@ impl<'a> Run<'a> {
     }
 
     fn check_outputs(&self, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
-        let outputs = [&self.page, &self.options.request_log, &self.options.dram_trace];
-        let outputs = outputs
-            .into_iter()
-            .flatten()
-            .chain(&self.outputs)
-            .map(|path| (Path::new(path), Content::Report));
+        let own = [&self.page, &self.options.request_log, &self.options.dram_trace];
+        let paths = own.into_iter().flatten().chain(&self.outputs).map(PathBuf::as_path);
         let inputs = inputs.chain(self.protected.iter().cloned());
-        Ok(cachesim_output::check(outputs, inputs, cachesim_formats::is_trace)?)
+        outputs::check(paths.collect(), Content::Report, inputs.collect())
     }
 
     fn measurements(&self) -> Result<Option<Measurements>> {

@@ -7,7 +7,7 @@ use cachesim_output::{Content, OutputFile};
 use cachesim_report::Screen;
 
 use super::messages::misuse;
-use crate::{Format, Result};
+use crate::{Format, Result, outputs};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -40,8 +40,8 @@ impl Output {
 
     /// Refuses a file that is a trace or one of `inputs`. A [`crate::Run`] does that itself.
     pub fn check(&self, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
-        let outputs = self.path.as_deref().map(|path| (path, Content::Report));
-        Ok(cachesim_output::check(outputs, inputs, cachesim_formats::is_trace)?)
+        let path = Vec::from_iter(self.path.as_deref());
+        outputs::check(path, Content::Report, Vec::from_iter(inputs))
     }
 
     /// Opens the file before the work, so that a bad path fails at once. Nothing is replaced yet.

@@ -11,7 +11,7 @@ use cachesim_output::{Content, OutputFile};
 use crate::cli::inputs::{self, Flags};
 use crate::cli::messages::{misuse, tell, tell_warnings};
 use crate::cli::output::{Output, parse_top};
-use crate::{Diff, DiffLevel, Format, Model, Operand, Run, Side, Suite};
+use crate::{Diff, DiffLevel, Format, Model, Operand, Run, Side, Suite, outputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -187,8 +187,7 @@ impl Args {
             let side = Side::replay(name, self.outputs().fold(run, Run::output));
             sides.push(overrides.iter().fold(side, Side::remark));
         }
-        let outputs = self.outputs().map(|path| (path, Content::Report));
-        cachesim_output::check(outputs, inputs, cachesim_formats::is_trace)?;
+        outputs::check(self.outputs().collect(), Content::Report, inputs)?;
         Ok(sides)
     }
 

@@ -4,6 +4,7 @@ use std::io;
 
 use cachesim_experiment::{Range, Row};
 use cachesim_model::SECTOR_BYTES;
+use cachesim_report::nanoseconds_of;
 
 use super::Sheet;
 use super::results::Tables;
@@ -18,9 +19,7 @@ pub(super) fn write_table(tables: &Tables, sheet: &mut Sheet) -> io::Result<()> 
         }
         None => Cell::Empty,
     };
-    let time = |cycles: f64| {
-        Cell::Nanoseconds((1e3 * cycles / f64::from(config.gpu.clock_mhz)).round() as u64)
-    };
+    let time = |cycles| Cell::Nanoseconds(nanoseconds_of(cycles, config.gpu.clock_mhz.into()));
     let bytes = |sectors: f64| Cell::Bytes(sectors as u64 * SECTOR_BYTES);
     let figures = |row: &Row| {
         let spread = row.spread();

@@ -35,6 +35,11 @@ pub enum Cell {
     Factor(f64),
 }
 
+/// The time that so many cycles take at a clock.
+pub fn nanoseconds_of(cycles: f64, megahertz: f64) -> u64 {
+    (1e3 * cycles / megahertz).round() as u64
+}
+
 impl Cell {
     /// `part` as a percentage of `whole`; empty where that is 0.
     pub fn share(part: u64, whole: u64) -> Self {

@@ -25,6 +25,7 @@ use std::str::FromStr;
 pub use cell::Cell;
 #[doc(hidden)]
 pub use {
+    cell::nanoseconds_of,
     csv::{write_csv_heading, write_csv_rows},
     json::{Document, SCHEMA, write_json},
     rows::Rows,

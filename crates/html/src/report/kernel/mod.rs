@@ -17,7 +17,7 @@ mod working_set;
 use cachesim_analysis::{Explanation, Fix};
 use cachesim_experiment::{Level, demangle};
 use cachesim_model::Config;
-use cachesim_report::{Cell, count_of, printable, shorten};
+use cachesim_report::{Cell, count_of, nanoseconds_of, printable, shorten};
 use maud::{Markup, html};
 
 use self::working_set::WorkingSet;
@@ -130,9 +130,7 @@ fn conclusion(run: &Run, entry: &Entry, working_sets: &[WorkingSet]) -> Markup {
 /// The range of its main figures over several seeds.
 fn spread(entry: &Entry, config: &Config) -> Markup {
     let spread = entry.row.spread();
-    let time = |cycles: f64| {
-        Cell::Nanoseconds((1e3 * cycles / f64::from(config.gpu.clock_mhz)).round() as u64)
-    };
+    let time = |cycles| Cell::Nanoseconds(nanoseconds_of(cycles, config.gpu.clock_mhz.into()));
     let ranges: [(_, _, &dyn Fn(f64) -> Cell); 3] = [
         ("Time", Some(spread.time), &time),
         ("L1 hits", spread.l1_hit_rate, &Cell::Percent),

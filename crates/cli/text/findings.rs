@@ -1,9 +1,10 @@
 //! What bounds kernels, and what is worth fixing in them.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::io;
 
-use cachesim_analysis::{Fix, sign_of_fault};
+use cachesim_analysis::{Fix, Kernel, sign_of_fault};
 use cachesim_experiment::Row;
 use cachesim_report::{Tone, shorten};
 
@@ -21,6 +22,19 @@ pub(super) fn by_time(results: &Results) -> Vec<Row<'_>> {
     let mut kernels: Vec<_> = results.rows(Level::Kernel).collect();
     kernels.sort_by_key(|row| Reverse(row.figures.cycles));
     kernels
+}
+
+/// Finds what an explanation has of a row's kernel.
+pub(super) struct Examined<'a>(HashMap<(&'a str, &'a str), &'a Kernel>);
+
+impl<'a> Examined<'a> {
+    pub fn of(explanation: &'a Explanation) -> Self {
+        Self(explanation.kernels.iter().map(|kernel| (kernel.id.kernel_key(), kernel)).collect())
+    }
+
+    pub fn find(&self, row: &Row<'a>) -> Option<&'a Kernel> {
+        self.0.get(&row.launches[0].id.kernel_key()).copied()
+    }
 }
 
 /// A fix's title, its line of source, what it is worth, and the advice.
@@ -64,16 +78,12 @@ pub(super) fn write_summary(report: &Report, sheet: &mut Sheet) -> io::Result<()
     }
     let glanced = report.glance.as_ref().map(|glance| &glance.explanation);
     let Some(explanation) = report.explanation.as_ref().or(glanced) else { return Ok(()) };
-    let fixes = explanation.fixes();
-    let examined = |row: &Row| {
-        let key = row.launches[0].id.kernel_key();
-        explanation.kernels.iter().find(|kernel| kernel.id.kernel_key() == key)
-    };
+    let (fixes, examined) = (explanation.fixes(), Examined::of(explanation));
     if fixes.len() > FEW {
         sheet.heading(&format!("Findings, the {FEW} worth most of {}:", fixes.len()))?;
     } else if !fixes.is_empty() {
         sheet.heading("Findings:")?;
-    } else if let Some(kernel) = kernels.iter().find_map(examined) {
+    } else if let Some(kernel) = kernels.iter().find_map(|row| examined.find(row)) {
         let is_all = explanation.kernels.len() == kernels.len();
         sheet.heading(if is_all { "No findings." } else { "No findings in what was examined." })?;
         say(&kernel.id, &kernel.verdict, sheet)?;
@@ -84,7 +94,7 @@ pub(super) fn write_summary(report: &Report, sheet: &mut Sheet) -> io::Result<()
     if let Some(scope) = describe_scope(report, &kernels) {
         sheet.aside(&scope)?;
     }
-    let unexamined = kernels.iter().filter(|row| examined(row).is_none());
+    let unexamined = kernels.iter().filter(|row| examined.find(row).is_none());
     let suspect =
         |row: &Row| Some((row.launches[0].id.clone(), sign_of_fault(row, &results.config)?));
     let suspects: Vec<_> = unexamined.filter_map(suspect).take(FEW).collect();

@@ -1,13 +1,12 @@
 //! Each kernel's lines, sites or buffers, and its findings.
 
-use std::collections::HashMap;
 use std::io;
 
 use cachesim_analysis::{Fix, Kernel, WORTH_LEGEND};
 use cachesim_experiment::Row;
 use cachesim_report::count_of;
 
-use super::findings::{by_time, write_fix};
+use super::findings::{Examined, by_time, write_fix};
 use super::sheet::Term;
 use super::view::Names;
 use super::{Sheet, View};
@@ -41,10 +40,9 @@ pub(super) fn write(
     if rows.len() > 1 && !fixes.is_empty() {
         write_ranking(&fixes, top, &names, sheet)?;
     }
-    let kernels: HashMap<_, _> =
-        explanation.kernels.iter().map(|kernel| (kernel.id.kernel_key(), kernel)).collect();
+    let examined = Examined::of(explanation);
     for row in rows.iter().take(top) {
-        let kernel = kernels[&row.launches[0].id.kernel_key()];
+        let kernel = examined.find(row).expect("the explanation is of this replay");
         write_heading(row, results, &names, sheet)?;
         for table in explanation.rankings(kernel, level, top, true) {
             if !table.rows().is_empty() {

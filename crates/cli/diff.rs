@@ -137,7 +137,6 @@ pub struct DiffReport {
     pub notes: Vec<String>,
     diff: Diff,
     names: [String; 2],
-    headings: [String; 2],
     snapshots: [Snapshot; 2],
     kept: [Kept; 2],
 }
@@ -168,9 +167,7 @@ impl Diff {
 
     /// Reads or replays each side, one after the other, and compares them.
     pub fn compare(&self, before: Side, after: Side) -> Result<DiffReport> {
-        let sides = [&before, &after];
-        let names = sides.map(|side| side.name.clone());
-        let headings = sides.map(Side::heading);
+        let names = [before.name.clone(), after.name.clone()];
         let (before, after) = (self.take(before)?, self.take(after)?);
         let (snapshots, kept) = ([before.0, after.0], [before.1, after.1]);
         let comparison = Comparison::new(snapshots.each_ref(), &self.metrics, &self.renames)?;
@@ -188,7 +185,12 @@ impl Diff {
         }
         let regressions =
             self.threshold.map_or(Vec::new(), |percent| comparison.regressions(percent));
-        Ok(DiffReport { regressions, notes, diff: self.clone(), names, headings, snapshots, kept })
+        Ok(DiffReport { regressions, notes, diff: self.clone(), names, snapshots, kept })
+    }
+
+    /// Whether lines are both wanted and known.
+    pub(crate) fn shows_lines(&self, comparison: &Comparison) -> bool {
+        comparison.has_lines() && self.level != Some(DiffLevel::Kernel)
     }
 
     /// Reads or replays a side.
@@ -238,10 +240,11 @@ impl DiffReport {
     /// Writes it.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> Result<()> {
         let (comparison, level, no_rows) = (self.comparison(), self.diff.level, Table::default());
-        let has_lines = comparison.has_lines() && level != Some(DiffLevel::Kernel);
+        let has_lines = self.diff.shows_lines(&comparison);
         Ok(match format {
             Format::Table => {
-                let Self { diff, regressions, notes, headings, .. } = self;
+                let Self { diff, regressions, notes, kept, .. } = self;
+                let headings = kept.each_ref().map(|side| side.heading.as_str());
                 text::write_comparison(
                     &comparison,
                     headings,

@@ -49,7 +49,7 @@ impl Report {
     pub fn warnings(&self) -> Vec<Note> {
         let notes = self.results.gpu_notes().into_iter().chain(self.results.notes.iter().cloned());
         let notes: Vec<_> = notes.filter(|note| note.severity >= Severity::Caveat).collect();
-        text::by_benchmark(&notes).into_iter().flatten().cloned().collect()
+        text::by_benchmark(&notes).cloned().collect()
     }
 
     /// Writes a row for each of `level`. With `None` that is each launch, or in a table the finest

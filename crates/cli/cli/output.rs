@@ -1,7 +1,7 @@
 //! Where a command's results go, and in which format.
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cachesim_output::{Content, OutputFile};
 use cachesim_report::Screen;
@@ -29,6 +29,11 @@ pub fn parse_top(text: &str) -> Result<usize, &'static str> {
     }
 }
 
+/// Whether a file's name has this ending, in any letter case.
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
 /// Standard output, or a file that has been opened.
 pub struct Destination(Option<OutputFile>);
 
@@ -46,9 +51,7 @@ impl Output {
 
     /// Opens the file before the work, so that a bad path fails at once. Nothing is replaced yet.
     pub fn open(&self) -> Result<Destination> {
-        let is_page =
-            |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("html"));
-        if self.format.is_none() && self.path.as_ref().is_some_and(is_page) {
+        if self.format.is_none() && self.path.as_ref().is_some_and(|it| has_ending(it, "html")) {
             misuse("-o writes a table, CSV or JSON; for a page, use --html");
         }
         Ok(Destination(self.path.as_deref().map(OutputFile::create).transpose()?))

@@ -21,7 +21,7 @@ pub(crate) struct Outcome<'a> {
 /// `headings` say what A and B are.
 pub(crate) fn write_comparison(
     comparison: &Comparison,
-    headings: &[String; 2],
+    headings: [&str; 2],
     outcome: &Outcome,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -44,8 +44,7 @@ pub(crate) fn write_comparison(
             sheet.table(&table)?;
         }
     }
-    let has_lines = comparison.has_lines() && level != Some(DiffLevel::Kernel);
-    match has_lines.then(|| comparison.line_summary(top)).flatten() {
+    match outcome.diff.shows_lines(comparison).then(|| comparison.line_summary(top)).flatten() {
         None => {}
         Some((_, 0)) => sheet.heading("No line changed.")?,
         Some((table, all)) => {

@@ -52,18 +52,18 @@ fn write_gpu(results: &Results, sheet: &mut Sheet) -> io::Result<()> {
     results.gpu_notes().iter().try_for_each(|note| sheet.message(&note.text))
 }
 
-/// Notes in lots that are about the same benchmarks, in the order of each lot's first.
-pub(crate) fn by_benchmark(notes: &[Note]) -> Vec<Vec<&Note>> {
+/// The notes, with those about the same benchmarks moved up to the first of them.
+pub(crate) fn by_benchmark(notes: &[Note]) -> impl Iterator<Item = &Note> {
     let (mut lots, mut positions) = (Vec::<Vec<&Note>>::new(), HashMap::new());
     for note in notes {
         let position = *positions.entry(&note.benchmarks).or_insert(lots.len());
         lots.resize_with(positions.len(), Vec::new);
         lots[position].push(note);
     }
-    lots
+    lots.into_iter().flatten()
 }
 
 fn write_notes(notes: &[Note], sheet: &mut Sheet) -> io::Result<()> {
-    let notes: Vec<_> = by_benchmark(notes).into_iter().flatten().map(Note::to_string).collect();
+    let notes: Vec<_> = by_benchmark(notes).map(Note::to_string).collect();
     sheet.notes(&notes)
 }

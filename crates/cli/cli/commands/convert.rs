@@ -1,11 +1,12 @@
 //! `cachesim convert`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 use crate::cli::messages::{misuse, tell};
+use crate::cli::output::has_ending;
 use crate::formats::trc::Dialect;
 use crate::{Conversion, Target};
 
@@ -42,10 +43,6 @@ fn output(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
     let is_known = has_ending(&path, "gct") || has_ending(&path, "trc");
     is_known.then_some(path).ok_or("the name must end in .gct or .trc")
-}
-
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let destination = args.output.open()?;
     let inspection = Inspection::of(&suite, args.traces.selection.kernel.as_deref())?;
     let status = tell_failures(&inspection.failures);
-    by_benchmark(&inspection.notes).into_iter().flatten().for_each(|note| tell("warning", note));
+    by_benchmark(&inspection.notes).for_each(|note| tell("warning", note));
     let level = if args.by == Level::Site { crate::Level::Site } else { crate::Level::Launch };
     let printed = destination.fill(|out| inspection.write(level, args.output.format(), out));
     // A closed pipe counts as success, and must not hide a failure.

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cachesim_experiment::read_text;
 
 use crate::cli::messages::tell;
+use crate::cli::output::has_ending;
 use crate::sweep::{Execution, Plan, Shard, Study, Submission, parse_size};
 use crate::{Format, Level};
 
@@ -111,8 +112,7 @@ struct What {
 
 impl What {
     fn study(&self) -> Result<Study> {
-        let is_toml =
-            |path: &Path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let is_toml = |path: &Path| has_ending(path, "toml");
         let (mut study, traces) = match &self.inputs[..] {
             [file, traces @ ..] if is_toml(file) || self.vary.is_empty() => {
                 ensure!(

@@ -101,6 +101,17 @@ impl<'a> Entries<'a> {
     }
 }
 
+/// Links to the first `limit` of some kernels, and how many more there are.
+pub(crate) fn links(entries: &[&Entry], limit: usize) -> Markup {
+    html! {
+        @for (index, entry) in entries.iter().take(limit).enumerate() {
+            @if index > 0 { ", " }
+            (entry.link(&entry.name))
+        }
+        @if entries.len() > limit { " and " (entries.len() - limit) " more" }
+    }
+}
+
 impl Entry<'_> {
     /// Whether any of its launches was scaled from its first blocks.
     pub fn is_sampled(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Tables that sort, and whose headings and names stay in view.
 
-use cachesim_report::{Cell, Table, printable};
+use cachesim_report::{Cell, Table, one_line, printable};
 use maud::{Markup, html};
 
 use crate::terms;
@@ -15,7 +15,7 @@ pub fn table(table: &Table) -> String {
 
 /// A heading that was broken for a terminal, on one line.
 pub(crate) fn heading(name: &str) -> String {
-    printable(name.replace("/\n", "/").replace('\n', " ").trim()).into()
+    printable(&one_line(name)).into()
 }
 
 /// The same table, where `content` may give other markup for a row's cell under a heading.

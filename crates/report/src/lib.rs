@@ -30,7 +30,7 @@ pub use {
     json::{Document, SCHEMA, write_json},
     rows::Rows,
     screen::{Screen, Tone},
-    terminal::write_left_out,
+    terminal::{one_line, write_left_out},
     text::{count_of, printable, shorten},
 };
 
@@ -109,7 +109,7 @@ impl Table {
     /// Those names on one line each, as people read them.
     #[doc(hidden)]
     pub fn names(&self) -> impl Iterator<Item = String> {
-        self.columns.iter().map(|heading| terminal::name_of(heading))
+        self.columns.iter().map(|heading| one_line(heading))
     }
 
     /// The rows.

@@ -30,7 +30,7 @@ struct Column {
 }
 
 /// A heading on one line.
-pub(crate) fn name_of(heading: &str) -> String {
+pub fn one_line(heading: &str) -> String {
     heading.trim().replace("/\n", "/").replace("\n/", "/").replace('\n', " ")
 }
 
@@ -70,7 +70,7 @@ impl Column {
             let mut narrower = LEAST_TEXT_WIDTH.max(heading_width)..whole_width.min(widest);
             width = narrower.find(tells_apart).unwrap_or(whole_width);
         }
-        Self { index, name: name_of(name), heading, whole_width, width, is_text, wraps }
+        Self { index, name: one_line(name), heading, whole_width, width, is_text, wraps }
     }
 
     fn pad(&self, text: &str) -> String {

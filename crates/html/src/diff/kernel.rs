@@ -8,7 +8,6 @@ use super::sources::sources;
 use super::{DiffVariant, Section};
 use crate::bounds::{occupancy_limit, shares};
 use crate::entry::Entry;
-
 use crate::words::{fix_title, left_out, meter, percent, prose};
 
 const MAX_FIXES: usize = 3;

@@ -5,7 +5,7 @@ use cachesim_report::{Cell, Table, count_of, printable};
 use maud::{Markup, html};
 
 use super::Run;
-use crate::entry::Entry;
+use crate::entry::{Entry, links};
 use crate::plot::{Axis, Plot, Series};
 use crate::table::sortable;
 
@@ -44,15 +44,7 @@ pub(super) fn against_hardware(run: &Run) -> Markup {
             h2 { "Against hardware" }
             (origin(run))
             @if !others.is_empty() {
-                p {
-                    "Not measured: "
-                    @for (index, entry) in others.iter().take(MAX_NAMED_KERNELS).enumerate() {
-                        @if index > 0 { ", " }
-                        (entry.link(&entry.name))
-                    }
-                    @if others.len() > MAX_NAMED_KERNELS { " and " (others.len() - MAX_NAMED_KERNELS) " more" }
-                    "."
-                }
+                p { "Not measured: " (links(&others, MAX_NAMED_KERNELS)) "." }
             }
             @if measured.len() > 2 {
                 div.grid { (plot("L1", &measured, |it| it.l1)) (plot("L2", &measured, |it| it.l2)) }

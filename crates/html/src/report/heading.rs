@@ -5,6 +5,7 @@ use cachesim_report::{printable, shorten};
 use maud::{Markup, html};
 
 use super::Run;
+use crate::entry::links;
 use crate::words::{left_out, prose};
 
 const MAX_FAILURES: usize = 10;
@@ -49,15 +50,10 @@ pub(super) fn notes(Run { results, entries, .. }: &Run) -> Markup {
             h2 { "Notes" }
             p.faint { "What was not traced or may be wrong. Each also stands in the sections of its kernels." }
             @for note in results.notes.iter().take(MAX_NOTES) {
-                @let positions = entries.positions_of(note);
+                @let kernels = Vec::from_iter(entries.positions_of(note).into_iter().map(|it| &entries.shown[it]));
                 p.warning {
-                    @if positions.is_empty() { (note) } @else { (prose(&note.text)) br; }
-                    @for (index, &position) in positions.iter().take(MAX_LINKS_OF_NOTE).enumerate() {
-                        @let entry = &entries.shown[position];
-                        @if index > 0 { ", " }
-                        (entry.link(&entry.name))
-                    }
-                    @if positions.len() > MAX_LINKS_OF_NOTE { " and " (positions.len() - MAX_LINKS_OF_NOTE) " more" }
+                    @if kernels.is_empty() { (note) } @else { (prose(&note.text)) br; }
+                    (links(&kernels, MAX_LINKS_OF_NOTE))
                 }
             }
             (left_out(results.notes.len(), MAX_NOTES, "`--format json` has them all."))

@@ -13,6 +13,7 @@ mod kernel;
 mod overview;
 
 use cachesim_analysis::Explanation;
+use cachesim_experiment::columns::Need;
 use cachesim_experiment::{Results, Suite};
 use maud::{Markup, html};
 
@@ -43,7 +44,7 @@ pub fn report(suite: &Suite, results: &Results, explanation: &Explanation) -> St
 
 impl Run<'_> {
     fn is_measured(&self) -> bool {
-        self.results.launches.iter().any(|launch| launch.measured.is_some())
+        self.results.has(Need::Counters)
     }
 
     fn bar(&self) -> Markup {

@@ -14,7 +14,7 @@ mod maps;
 mod traffic;
 mod working_set;
 
-use cachesim_analysis::{Explanation, Fix};
+use cachesim_analysis::Fix;
 use cachesim_experiment::{Level, demangle};
 use cachesim_model::Config;
 use cachesim_report::{Cell, count_of, nanoseconds_of, printable, shorten};
@@ -146,7 +146,6 @@ fn spread(entry: &Entry, config: &Config) -> Markup {
 
 fn figures(run: &Run, entry: &Entry, working_sets: &[WorkingSet]) -> Markup {
     let (kernel, config) = (entry.kernel, &run.results.config);
-
     html! {
         h3 { "What bounds it" }
         (bounds(entry, config))
@@ -181,17 +180,18 @@ fn parts(Run { explanation, .. }: &Run, entry: &Entry, levels: &[Level], limit: 
         Level::Site => ["Sites", "Shared sites"],
         _ => ["Buffers", "Shared arrays"],
     };
-    let rankings = [Explanation::ranking, Explanation::shared_ranking];
+    let rank = |&level: &Level| explanation.rankings(entry.kernel, level, usize::MAX, false);
+    let rankings: Vec<_> = levels.iter().map(rank).collect();
     html! {
-        @for (space, rank) in rankings.into_iter().enumerate() {
-            @let tables = Vec::from_iter(levels.iter().map(|&it| (it, rank(explanation, entry.kernel, it, false))));
-            @if !tables[0].1.rows().is_empty() {
-                @for (level, table) in &tables {
-                    h3 { (headings(*level)[space]) }
+        @for (space, first) in rankings[0].iter().enumerate() {
+            @if !first.rows().is_empty() {
+                @for (&level, tables) in levels.iter().zip(&rankings) {
+                    @let table = &tables[space];
+                    h3 { (headings(level)[space]) }
                     (first_rows(table, limit))
                     (left_out(table.rows().len(), limit, &format!("`--by {} --format csv` has them all.", level.name())))
                 }
-                (key(&tables[0].1))
+                (key(first))
             }
         }
     }

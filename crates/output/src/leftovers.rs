@@ -74,7 +74,7 @@ pub fn remove_leftovers_on_signal() -> io::Result<()> {
 
 /// Whether the process ignores a signal, as under `nohup`. Such a signal must not be caught.
 #[allow(unsafe_code)]
-pub fn is_signal_ignored(signal: c_int) -> bool {
+fn is_signal_ignored(signal: c_int) -> bool {
     // SAFETY: all zeros is a valid `sigaction`, and a null action only reads the present one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();

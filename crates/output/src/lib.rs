@@ -12,6 +12,6 @@ pub use overwrite::Refusal;
 #[doc(hidden)]
 pub use {
     file::OutputFile,
-    leftovers::{Leftover, is_signal_ignored, remove_leftovers_on_signal},
+    leftovers::{Leftover, remove_leftovers_on_signal},
     overwrite::{Content, check},
 };

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cachesim_trace::{Error, HostCopy, Launch, Result, Trace};
-use rayon::prelude::*;
 
 use crate::accelsim;
 use crate::buffers::Buffers;
 use crate::join::join;
+use crate::parallel;
 use crate::source::{COMPRESSED, Source, extension};
 use crate::text::{Fields, Lines, quoted};
 
@@ -54,7 +54,8 @@ pub fn open(source: &Source) -> Result<Trace> {
         return Err(Error::new("the command list names no kernel file"));
     }
     let buffers = Arc::new(Buffers::outline(ranges));
-    let opened = kernels.into_par_iter().map(|(path, copies)| {
+    let opened = parallel::map(kernels.len(), |index| {
+        let (path, copies) = kernels[index].clone();
         let path = as_stored(path);
         let buffers = buffers.clone();
         let amend = move |launch: &mut Launch| {
@@ -65,7 +66,7 @@ pub fn open(source: &Source) -> Result<Trace> {
         let trace = Source::new(&path).and_then(|file| accelsim::open(file, amend));
         (path, trace)
     });
-    let mut trace = join(opened.collect());
+    let mut trace = join(opened);
     Arc::make_mut(&mut trace.run).caveats.extend(caveat);
     Ok(trace)
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use cachesim_trace::{Kind, Launch, LaunchHandle, Origin, Result, Space, Trace, WarpCursor};
 use hashbrown::HashMap;
-use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::parallel;
 use crate::recognise::Format;
 use crate::source::file_name;
 use crate::walk::each_instruction;
@@ -89,11 +89,10 @@ fn leave_out_other_formats(
     if !formats.iter().any(can_be_copy) || formats.iter().all(|format| *format == formats[0]) {
         return Vec::new();
     }
-    let identify_all = |((_, trace), &format): (&(PathBuf, Result<Trace>), &Format)| {
-        let Ok(trace) = trace else { return Vec::new() };
-        trace.launches.par_iter().map(|it| identify(it, format, trace.run.origin)).collect()
-    };
-    let identities: Vec<Vec<_>> = files.par_iter().zip(formats).map(identify_all).collect();
+    let identities = parallel::map(files.len(), |file| {
+        let Ok(Trace { run, launches }) = &files[file].1 else { return Vec::new() };
+        parallel::map(launches.len(), |index| identify(&launches[index], formats[file], run.origin))
+    });
 
     let mut originals = HashMap::new();
     for (identities, &format) in identities.iter().zip(formats) {

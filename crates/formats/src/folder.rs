@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use cachesim_trace::{Error, Result, Trace};
 use hashbrown::HashSet;
-use rayon::prelude::*;
 
 use crate::copies::leave_out_copies;
 use crate::join::join;
 use crate::limits::MAX_LINE_BYTES;
+use crate::parallel;
 use crate::recognise::{self, Format};
 use crate::source::{Source, extension, file_name, plain_name, unreadable};
 
@@ -48,8 +48,8 @@ pub fn open(folder: &Path) -> Result<Trace> {
         return Err(Error::new(caveats.join(". ")));
     }
     let (formats, paths): (Vec<_>, Vec<_>) = traces.into_iter().unzip();
-    let mut files: Vec<_> =
-        paths.into_par_iter().map(|path| (path.clone(), recognise::open(&path))).collect();
+    let opened = parallel::map(paths.len(), |index| recognise::open(&paths[index]));
+    let mut files: Vec<_> = paths.into_iter().zip(opened).collect();
     caveats.extend(leave_out_copies(&formats, &mut files));
     let mut trace = join(files);
     Arc::make_mut(&mut trace.run).caveats.extend(caveats);
@@ -64,7 +64,7 @@ fn survey(folder: &Path) -> Result<Survey> {
     paths.retain(|path| !is_left_over(file_name(path)) && (path.is_file() || !path.exists()));
     paths.sort_by(|a, b| natord::compare(&file_name(a), &file_name(b)).then_with(|| a.cmp(b)));
 
-    let formats: Vec<_> = paths.par_iter().map(|path| format_in_folder(path)).collect();
+    let formats = parallel::map(paths.len(), |index| format_in_folder(&paths[index]));
     let (mut traces, mut caveats) = (Vec::new(), Vec::new());
     for (path, format) in paths.into_iter().zip(formats) {
         match format {

@@ -32,6 +32,7 @@ mod limits;
 mod mem_trace;
 #[doc(hidden)]
 pub mod nvbit;
+mod parallel;
 mod recognise;
 #[doc(hidden)]
 pub mod regroup;

@@ -5,8 +5,9 @@ use rayon::prelude::*;
 
 use crate::batch::{Batch, Warp, WarpReader};
 use crate::model::{Model, Role};
-use crate::run::{Run, Tally, Variant, Variation};
+use crate::run::{Run, Tally, Variation};
 use crate::timing::Latency;
+use crate::variant::Variant;
 
 /// Blocks are dealt out about this many encoded bytes at a time.
 const DEALT_BYTES: u64 = 4 << 20;
@@ -14,13 +15,13 @@ const DEALT_BYTES: u64 = 4 << 20;
 const GATHERED: usize = 1 << 16;
 
 /// Each run's tally, summed over the cores.
-pub fn run_all<V: Variant>(launch: &Launch, model: &Model) -> Result<Vec<Tally>> {
+pub fn run_all(launch: &Launch, model: &Model) -> Result<Vec<Tally>> {
     let threads = loading_threads(launch, model)?;
     let blocks = threads.div_ceil(model.block_threads.into());
     let no_latency = Latency::default();
     let new_run = |core, variation| {
         let run = Run::new(model, variation, core, &no_latency);
-        (V::new(run.latency), run)
+        (Variant::new(&run), run)
     };
     let new_core = |core| Core {
         number: core,
@@ -30,7 +31,7 @@ pub fn run_all<V: Variant>(launch: &Launch, model: &Model) -> Result<Vec<Tally>>
         runs: Variation::all(model).iter().map(|&variation| new_run(core, variation)).collect(),
     };
     let mut cores: Vec<_> = (0..blocks.clamp(1, model.cores.into()) as u64).map(new_core).collect();
-    let run_dealt = |cores: &mut [Core<V>]| {
+    let run_dealt = |cores: &mut [Core]| {
         let outcomes: Vec<_> =
             cores.par_iter_mut().map(|core| core.run_dealt(model, threads)).collect();
         outcomes.into_iter().collect::<Result<()>>()
@@ -46,7 +47,7 @@ pub fn run_all<V: Variant>(launch: &Launch, model: &Model) -> Result<Vec<Tally>>
         if u128::from(index) >= blocks {
             break;
         }
-        let earlier_round = std::mem::replace(&mut round, index / model.cores / model.batch_blocks);
+        let earlier_round = std::mem::replace(&mut round, model.batch_of(index));
         if round != earlier_round && dealt_bytes >= DEALT_BYTES {
             run_dealt(&mut cores)?;
             dealt_bytes = 0;
@@ -90,23 +91,23 @@ fn loading_threads(launch: &Launch, model: &Model) -> Result<u128> {
     Ok(0)
 }
 
-struct Core<'a, V> {
+struct Core<'a> {
     number: u64,
     /// Blocks still to run, with their indexes. No batch is split between two deals.
     dealt: Vec<(u64, Block)>,
     next_batch: u64,
     reader: WarpReader,
-    runs: Vec<(V, Run<'a>)>,
+    runs: Vec<(Variant, Run<'a>)>,
 }
 
-impl<V: Variant> Core<'_, V> {
+impl Core<'_> {
     fn run_dealt(&mut self, model: &Model, threads: u128) -> Result<()> {
-        let batch_of = |index: u64| index / model.cores / model.batch_blocks;
         let dealt = std::mem::take(&mut self.dealt);
-        let mut batches = dealt.chunk_by(|a, b| batch_of(a.0) == batch_of(b.0)).peekable();
+        let mut batches =
+            dealt.chunk_by(|a, b| model.batch_of(a.0) == model.batch_of(b.0)).peekable();
         let (mut gathered, mut size) = (Vec::new(), 0);
         while let Some(blocks) = batches.next() {
-            let batch = self.read_batch(model, threads, batch_of(blocks[0].0), blocks)?;
+            let batch = self.read_batch(model, threads, model.batch_of(blocks[0].0), blocks)?;
             size += batch
                 .warps
                 .iter()

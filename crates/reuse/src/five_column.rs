@@ -2,10 +2,9 @@
 //! a warp wait, and a warp issues only when there is an MSHR for each of its live loads.
 
 use crate::batch::{Batch, Warp};
-use crate::lines::Lines;
 use crate::model::Role;
 use crate::progress::Progress;
-use crate::run::{Run, Variant};
+use crate::run::Run;
 use crate::timing::{Latency, Wheel};
 
 /// The misses in flight. They count down only while some warp is trying to issue.
@@ -14,12 +13,12 @@ pub struct Countdowns {
     expiring: Wheel<()>,
 }
 
-impl Variant for Countdowns {
-    fn new(latency: &Latency) -> Self {
+impl Countdowns {
+    pub fn new(latency: &Latency) -> Self {
         Self { attempts: 0, expiring: Wheel::new(latency.longest()) }
     }
 
-    fn run(&mut self, run: &mut Run, batch: &Batch, _: &Lines) {
+    pub fn run(&mut self, run: &mut Run, batch: &Batch) {
         // Each warp with no loads has one attempt.
         let end = self.attempts.saturating_add(batch.skipped_warps);
         while self.next_expiry().is_some_and(|next| next <= end) {
@@ -43,9 +42,7 @@ impl Variant for Countdowns {
             run.schedule.advance(1);
         }
     }
-}
 
-impl Countdowns {
     fn next_expiry(&self) -> Option<u64> {
         self.expiring.next(self.attempts + 1)
     }

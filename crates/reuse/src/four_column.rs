@@ -4,7 +4,7 @@
 use crate::batch::{Batch, Load, Warp};
 use crate::lines::Lines;
 use crate::progress::Progress;
-use crate::run::{Run, Variant};
+use crate::run::Run;
 use crate::timing::{Latency, Wheel};
 
 pub struct Deliveries {
@@ -18,13 +18,13 @@ pub struct Deliveries {
     stalls: usize,
 }
 
-impl Variant for Deliveries {
-    fn new(latency: &Latency) -> Self {
+impl Deliveries {
+    pub fn new(latency: &Latency) -> Self {
         let misses = Wheel::new(latency.longest());
         Self { hits: Vec::new(), misses, is_busy: Vec::new(), busy: 0, stalls: 0 }
     }
 
-    fn run(&mut self, run: &mut Run, batch: &Batch, lines: &Lines) {
+    pub fn run(&mut self, run: &mut Run, batch: &Batch, lines: &Lines) {
         if run.mshrs != usize::MAX && run.latency.longest() > 0 {
             self.is_busy.resize(lines.len().div_ceil(64), 0);
         }
@@ -49,9 +49,7 @@ impl Variant for Deliveries {
             }
         }
     }
-}
 
-impl Deliveries {
     /// Until data arrives or a warp wakes, the ready warps, if any, only take turns at stalling.
     fn skip_idle_ticks(&self, run: &mut Run) {
         let schedule = &mut run.schedule;

@@ -37,6 +37,7 @@ mod published;
 mod recency;
 mod run;
 mod timing;
+mod variant;
 
 use cachesim_model::{Config, Geometry};
 use cachesim_trace::{Launch, Origin, Result};
@@ -62,15 +63,11 @@ pub struct Outcome {
 }
 
 /// Runs the model on a launch's global loads, from an empty cache. `origin` is that of the launch's
-/// run; it chooses the variant, unless the launch has its own or `reuse.variant` is set. Cores and runs go in parallel, with the same result on any number
-/// of threads.
+/// run; it chooses the variant, unless the launch has its own or `reuse.variant` is set. Cores
+/// and runs go in parallel, with the same result on any number of threads.
 pub fn simulate(launch: &Launch, origin: Origin, config: &Config) -> Result<Outcome> {
     let model = model::Model::new(launch, launch.info().origin.unwrap_or(origin), config)?;
-    let tallies = if model.is_five_column {
-        cores::run_all::<five_column::Countdowns>(launch, &model)?
-    } else {
-        cores::run_all::<four_column::Deliveries>(launch, &model)?
-    };
+    let tallies = cores::run_all(launch, &model)?;
     let (total, sites) = classes::classify(tallies, model.as_published);
     let (is_five_column, cache) = (model.is_five_column, model.cache);
     Ok(Outcome { total, sites, is_five_column, cache, caveats: model.caveats })

@@ -131,6 +131,11 @@ impl Model {
         if hash < self.cache.sets { hash } else { hash % self.cache.sets }
     }
 
+    /// The number, among its core's batches, of the one that holds a block.
+    pub fn batch_of(&self, block: u64) -> u64 {
+        block / self.cores / self.batch_blocks
+    }
+
     pub fn warps_per_block(&self) -> u32 {
         self.block_threads.div_ceil(32)
     }

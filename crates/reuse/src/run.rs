@@ -50,14 +50,6 @@ impl Add for Tally {
     }
 }
 
-/// How a variant times its misses.
-pub trait Variant: Send {
-    fn new(latency: &Latency) -> Self;
-
-    /// Goes on until all of the batch's warps have retired.
-    fn run(&mut self, run: &mut Run, batch: &Batch, lines: &Lines);
-}
-
 pub struct Run<'a> {
     pub model: &'a Model,
     pub recency: Recency,

@@ -47,10 +47,7 @@ impl Decoded {
 
         let (mut needs, mut fills) = (Registers::default(), Registers::default());
         sources.iter().chain(&destinations).for_each(|&register| needs.insert(register));
-        for &first in &destinations {
-            let end = (first + bytes.div_ceil(4)).min(Registers::ASYNC_COPIES);
-            (first..end).for_each(|register| fills.insert(register));
-        }
+        destinations.iter().for_each(|&first| fills.insert_value(first, bytes));
         match opcode.operation {
             Operation::AsyncCopy => fills.insert(Registers::ASYNC_COPIES),
             Operation::AsyncWait => needs.insert(Registers::ASYNC_COPIES),

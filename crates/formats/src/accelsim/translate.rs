@@ -4,9 +4,9 @@ use cachesim_trace::{Error, Kind, Launch, LaunchInfo, Result, SECTOR_BYTES, Spac
 
 use super::instruction::{Decoded, SPACES};
 use super::sink::Sink;
-use super::warp::{HeldCopy, Lanes, Timing, Warp};
+use super::warp::{HeldCopy, Lanes, Warp};
 use super::windows::Windows;
-use crate::nvbit::{Omissions, Operation, Registers, SiteTable, Window};
+use crate::nvbit::{Omissions, Operation, Registers, SiteTable, Timing, Window};
 use crate::regroup::Row;
 
 pub struct Translator {

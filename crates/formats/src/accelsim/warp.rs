@@ -1,9 +1,9 @@
-//! What is remembered of warps and sites between the lines of a kernel file.
+//! What is remembered of a warp between the lines of a kernel file.
 //!
 //! A scoreboard holds the registers that loads have yet to fill. When an instruction needs one, the
 //! warp would wait, which marks its latest load. Shared accesses take no part in this.
 
-use cachesim_trace::{InstructionCounts, Site};
+use cachesim_trace::InstructionCounts;
 
 use super::instruction::Decoded;
 use crate::nvbit::Registers;
@@ -15,7 +15,6 @@ pub struct Lanes<'a> {
     pub addresses: &'a [u64],
 }
 
-/// What is remembered of a warp between its lines.
 #[derive(Default)]
 pub struct Warp {
     pub outstanding: Registers,
@@ -34,21 +33,4 @@ pub struct HeldCopy {
     pub decoded: Decoded,
     pub mask: u32,
     pub addresses: Vec<u64>,
-}
-
-/// What the executions of one site have shown.
-#[derive(Clone, Copy, Default)]
-pub struct Timing {
-    pub executions: u64,
-    pub waits: u64,
-    pub others: u64,
-}
-
-impl Timing {
-    /// A site is blocking if the warp waited after at least half of its executions.
-    pub fn describe(self, site: &mut Site) {
-        let Self { executions, waits, others } = self;
-        site.blocking = 2 * waits >= executions;
-        site.instructions = ((others + executions / 2) / executions).min(u32::MAX.into()) as u32;
-    }
 }

@@ -12,6 +12,12 @@ impl Registers {
         self.0[register as usize / 64] |= 1 << (register % 64);
     }
 
+    /// Adds those that hold a value of `bytes`, which an instruction names by the first.
+    pub fn insert_value(&mut self, first: u32, bytes: u32) {
+        let end = (first + bytes.div_ceil(4)).min(Self::ASYNC_COPIES);
+        (first..end).for_each(|register| self.insert(register));
+    }
+
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
         (0..4).fold(0, |shared, word| shared | self.0[word] & other.0[word]) != 0

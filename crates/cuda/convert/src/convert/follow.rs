@@ -2,11 +2,11 @@
 //!
 //! The way between two records gives the instructions executed, the spills, and the registers that
 //! were needed. If a load has yet to fill one of those, the warp would wait, which marks its latest
-//! load. A site is `blocking` if that happens at least half the times that it is executed.
+//! load.
 
 use std::rc::Rc;
 
-use cachesim_formats::nvbit::{LaunchAssembler, Operation, Registers, SiteList};
+use cachesim_formats::nvbit::{LaunchAssembler, Operation, Registers, SiteList, Timing};
 use cachesim_formats::regroup::Row;
 use cachesim_trace::produce::UNFOLLOWED_BRANCHES;
 use cachesim_trace::{Kind, Launch, LaunchInfo, Result, Site, Space};
@@ -31,13 +31,6 @@ struct Warp {
     latest_load: u32,
     /// Instructions since its latest global site.
     executed: u64,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Timing {
-    executions: u64,
-    waits: u64,
-    others: u64,
 }
 
 struct Follower<'a> {
@@ -86,10 +79,7 @@ pub fn assemble(
     sorted.rows.drain(|warp, row| follower.add(warp, row))?;
 
     let Follower { assembler, mut sites, timings, length, slack, .. } = follower;
-    for (site, Timing { executions, waits, others }) in sites.iter_mut().zip(timings) {
-        site.blocking = 2 * waits >= executions;
-        site.instructions = ((others + executions / 2) / executions).min(u32::MAX.into()) as u32;
-    }
+    sites.iter_mut().zip(timings).for_each(|(site, timing)| timing.describe(site));
     if slack as f64 > MOST_SLACK * length as f64 {
         info.caveats.push(UNFOLLOWED_BRANCHES.into());
     }

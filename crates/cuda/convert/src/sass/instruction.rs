@@ -112,8 +112,7 @@ fn dependences(opcode: &Opcode, name: &str, operands: &str) -> (Registers, Regis
         Operation::Access(Kind::Load | Kind::Atomic, _) => {
             // Destinations stand before the address.
             for first in registers(operands.split('[').next().unwrap_or_default()) {
-                let end = (first + lane_bytes(opcode).div_ceil(4)).min(Registers::ASYNC_COPIES);
-                (first..end).for_each(|register| fills.insert(register));
+                fills.insert_value(first, lane_bytes(opcode));
             }
         }
         Operation::AsyncCopy | Operation::Bulk(Some(Kind::Load)) => {

@@ -32,7 +32,7 @@ pub struct Leg {
 }
 
 pub struct Paths<'a> {
-    pub flow: Flow<'a>,
+    flow: Flow<'a>,
     silent_loops: Vec<RangeInclusive<usize>>,
     known: HashMap<(Option<usize>, usize), Option<Rc<Way>>>,
 }

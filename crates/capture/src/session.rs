@@ -1,9 +1,14 @@
 //! What the front ends share during one run of a program.
 
+use std::fs;
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
+
+use anyhow::{Context, Result};
 
 use crate::signals::Interrupts;
 use crate::{Capture, Outcome, Presentation};
@@ -23,7 +28,7 @@ pub enum Task {
 
 pub struct Session {
     pub task: Task,
-    pub interrupts: Interrupts,
+    interrupts: Interrupts,
     folder: PathBuf,
     outcome: Mutex<Outcome>,
     program_ended: AtomicBool,
@@ -38,6 +43,21 @@ impl Session {
     /// A folder that only the user can read, and that is removed after the run.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Writes a library for the program into that folder, and gives its path.
+    pub fn unpack(&self, name: &str, library: &[u8]) -> Result<PathBuf> {
+        let path = self.folder.join(name);
+        fs::write(&path, library).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    /// Makes a socket in that folder, and gives its path too.
+    pub fn listen(&self, name: &str) -> Result<(UnixListener, PathBuf)> {
+        let socket = self.folder.join(name);
+        let listener = UnixListener::bind(&socket)
+            .with_context(|| format!("cannot listen on {}; set TMPDIR", socket.display()))?;
+        Ok((listener, socket))
     }
 
     pub fn is_tracing(&self) -> bool {
@@ -56,6 +76,17 @@ impl Session {
     /// After one signal the launches in hand are still traced. After two they are not.
     pub fn is_abandoned(&self) -> bool {
         self.interrupts.count() > 1
+    }
+
+    /// Waits for the next item, unless there is none or the run is abandoned.
+    pub fn receive<T>(&self, inbox: &Receiver<T>) -> Option<T> {
+        while !self.is_abandoned() {
+            match inbox.recv_timeout(PATIENCE) {
+                Err(RecvTimeoutError::Timeout) => {}
+                received => return received.ok(),
+            }
+        }
+        None
     }
 
     /// Counts a launch, and gives its number if it is selected. Launches are numbered here, so

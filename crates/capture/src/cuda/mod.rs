@@ -3,19 +3,18 @@
 mod host;
 mod tools;
 
-use std::fs;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, mpsc};
 use std::thread;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cachesim_cuda_inject::protocol::SOCKET_VARIABLE;
 
 use crate::Component;
 use crate::front_end::{Attachment, Event, FrontEnd};
-use crate::session::{PATIENCE, Session};
+use crate::session::Session;
 use host::Capturer;
 use tools::Tools;
 
@@ -32,12 +31,8 @@ impl FrontEnd for Cuda {
     }
 
     fn attach(&self, session: &Arc<Session>, program: &mut Command) -> Result<Box<dyn Attachment>> {
-        let library = session.folder().join("libcachesim-cuda.so");
-        fs::write(&library, LIBRARY)
-            .with_context(|| format!("cannot write {}", library.display()))?;
-        let socket = session.folder().join("cuda");
-        let listener = UnixListener::bind(&socket)
-            .with_context(|| format!("cannot listen on {}; set TMPDIR", socket.display()))?;
+        let library = session.unpack("libcachesim-cuda.so", LIBRARY)?;
+        let (listener, socket) = session.listen("cuda")?;
         let capturer = Capturer::new(session.clone(), Tools::for_program(Some(program)));
         program.env("CUDA_INJECTION64_PATH", library).env(SOCKET_VARIABLE, &socket);
         Ok(Box::new(Injection { capturer: capturer.into(), listener, socket }))
@@ -68,8 +63,8 @@ impl Attachment for Injection {
             }
         });
         let session = &self.capturer.session;
-        while let Some(conversion) = wait(&conversions, session) {
-            wait(&conversion, session).into_iter().for_each(report);
+        while let Some(conversion) = session.receive(&conversions) {
+            session.receive(&conversion).into_iter().for_each(report);
         }
         Ok(())
     }
@@ -81,15 +76,4 @@ impl Attachment for Injection {
     fn why_no_launch(&self) -> Vec<String> {
         self.capturer.why_no_launch().into_iter().collect()
     }
-}
-
-/// The next item, unless there is none or the run is abandoned.
-fn wait<T>(inbox: &mpsc::Receiver<T>, session: &Session) -> Option<T> {
-    while !session.is_abandoned() {
-        match inbox.recv_timeout(PATIENCE) {
-            Err(mpsc::RecvTimeoutError::Timeout) => {}
-            received => return received.ok(),
-        }
-    }
-    None
 }

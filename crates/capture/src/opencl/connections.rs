@@ -5,16 +5,16 @@ use std::io::Read;
 use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::thread::JoinHandle;
 use std::{io, iter, thread};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cachesim_layer::protocol::{Message, Receiver, Sender};
 
 use super::binaries::Binaries;
-use crate::session::{PATIENCE, Session};
+use crate::session::Session;
 
 /// A message, after the number of the process that sent it.
 type Letter = (usize, Message);
@@ -48,9 +48,7 @@ impl Process {
 
 impl Connections {
     pub fn listen(session: &Arc<Session>) -> Result<Arc<Self>> {
-        let socket = session.folder().join("socket");
-        let listener = UnixListener::bind(&socket)
-            .with_context(|| format!("cannot listen on {}; set TMPDIR", socket.display()))?;
+        let (listener, socket) = session.listen("socket")?;
         let session = session.clone();
         Ok(Arc::new(Self {
             session,
@@ -80,15 +78,7 @@ impl Connections {
         let (letters, inbox) = mpsc::sync_channel(if self.session.is_tracing() { 2 } else { 4096 });
         let this = self.clone();
         thread::spawn(move || this.accept(&letters));
-        iter::from_fn(move || {
-            while !self.session.is_abandoned() {
-                match inbox.recv_timeout(PATIENCE) {
-                    Err(RecvTimeoutError::Timeout) => {}
-                    received => return received.ok(),
-                }
-            }
-            None
-        })
+        iter::from_fn(move || self.session.receive(&inbox))
     }
 
     fn processes(&self) -> MutexGuard<'_, HashMap<u64, Process>> {

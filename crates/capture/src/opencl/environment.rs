@@ -1,11 +1,11 @@
 //! The variables that bring the layer into a program, and tell it what to do.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use cachesim_layer::protocol::{
     AS_GPU_VARIABLE, DRIVERS_VARIABLE, SOCKET_VARIABLE, TRACE_VARIABLE,
 };
@@ -28,8 +28,7 @@ const CACHE_FOLDERS: [&str; 2] = ["CLFFT_CACHE_PATH", "VIENNACL_CACHE_PATH"];
 
 /// Unpacks the layer, and names it to the program's loader.
 pub fn prepare(program: &mut Command, session: &Session, socket: &Path) -> Result<()> {
-    let layer = session.folder().join("libcachesim-layer.so");
-    fs::write(&layer, LAYER).with_context(|| format!("cannot write {}", layer.display()))?;
+    let layer = session.unpack("libcachesim-layer.so", LAYER)?;
     let layers = in_front(&layer, program, "OPENCL_LAYERS");
     let drivers = in_front(&layer, program, "OCL_ICD_FILENAMES");
     program.env("OPENCL_LAYERS", layers);

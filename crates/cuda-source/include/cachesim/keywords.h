@@ -24,10 +24,6 @@
 #define CUDA_VERSION 12040
 #define CUDARTAPI
 
-#ifndef CACHESIM_WARP_SIZE
-#define CACHESIM_WARP_SIZE 32
-#endif
-
 // With no debug information of their own, these functions' accesses get the line of their caller.
 #define CACHESIM_DEVICE __device__ inline __attribute__((always_inline, nodebug))
 #define CACHESIM_ANYWHERE __host__ CACHESIM_DEVICE

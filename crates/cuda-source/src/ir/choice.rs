@@ -54,7 +54,7 @@ fn not_found(compiled: &Compiled, wanted: &str, kernels: &[&str]) -> Error {
         return Error::Compile(omissions.explain(&dropped.error));
     }
     let names: Vec<_> = kernels.iter().copied().map(name).collect();
-    let known = list(&names).map_or("no other".into(), |names| names);
+    let known = list(&names).unwrap_or("no other".into());
     let reason = match compiled.selector_error.as_deref() {
         Some(error) if error.contains("overloaded function") => {
             " (a template needs arguments that fit it, as in 'sgemm<32>')".into()

@@ -10,17 +10,20 @@ fn variable(name: &str) -> String {
 }
 
 fn main() {
-    compile("layer", &variable("DEP_CACHESIM_LAYER_SOURCES"));
-    compile("inject", &variable("DEP_CACHESIM_CUDA_INJECT_SOURCES"));
+    compile("layer", &variable("DEP_CACHESIM_LAYER_SOURCES"), 1);
+    // Kernels wait for this one, which handles every word that they record.
+    compile("inject", &variable("DEP_CACHESIM_CUDA_INJECT_SOURCES"), 2);
 }
 
-fn compile(name: &str, sources: &str) {
+fn compile(name: &str, sources: &str, opt_level: u8) {
     println!("cargo::rerun-if-changed={sources}");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc
         .args(["--crate-type=cdylib", &format!("--crate-name=cachesim_{name}"), "--edition=2024"])
         .args(["--cfg=shared_library", "--target", &variable("TARGET")])
-        .args(["-Copt-level=2", "-Cpanic=abort", "-Cstrip=symbols"])
+        .arg(format!("-Copt-level={opt_level}"))
+        // Several units would be optimised a second time, when they are joined.
+        .args(["-Ccodegen-units=1", "-Cpanic=abort", "-Cstrip=symbols"])
         // A loader closes a driver that has no platforms, and the hooks must outlive that. The
         // library's own calls must not bind to the loader's functions of the same name.
         .arg("-Clink-arg=-Wl,-z,nodelete,-Bsymbolic")

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = std::path::absolute(args.binary.map_or_else(shell::release_binary, Ok)?)?;
+    let binary = shell::binary(args.binary)?;
     let name = format!("cachesim-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     let staging = tempfile::tempdir()?;
     let top = staging.path().join(&name);

@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = args.binary.map_or_else(shell::release_binary, Ok)?;
+    let binary = shell::binary(args.binary)?;
     let folder = tempfile::tempdir()?;
     let [trace, page] = ["tiled.gct", "tiled.html"].map(|name| folder.path().join(name));
     shell::run(Command::new(&binary).args(CAPTURE.split_whitespace()).arg("-o").arg(&trace))?;

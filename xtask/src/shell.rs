@@ -48,6 +48,12 @@ pub fn release_binary() -> Result<PathBuf> {
     Ok(target().join("release/cachesim"))
 }
 
+/// The absolute path of the cachesim that was given, or else of a fresh release build.
+pub fn binary(given: Option<PathBuf>) -> Result<PathBuf> {
+    let path = given.map_or_else(release_binary, Ok)?;
+    path.canonicalize().with_context(|| path.display().to_string())
+}
+
 /// Installs Debian packages where that needs no password, and otherwise says how to.
 pub fn install(packages: &[&str]) -> Result<()> {
     if packages.is_empty() {

@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
     let packages = [("/usr/sbin/slurmctld", "slurm-wlm"), ("/usr/sbin/munged", "munge")];
     let missing = packages.iter().filter(|(file, _)| !Path::new(file).exists());
     shell::install(&missing.map(|&(_, package)| package).collect::<Vec<_>>())?;
-    let binary = std::path::absolute(args.binary.map_or_else(shell::release_binary, Ok)?)?;
+    let binary = shell::binary(args.binary)?;
     let cluster = Cluster::start()?;
     let work = cluster.folder.path();
     fs::write(work.join("a study.toml"), STUDY)?;

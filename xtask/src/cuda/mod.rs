@@ -60,10 +60,10 @@ impl Setting {
 
 pub fn run(args: Args) -> Result<()> {
     let setting = || -> Result<Setting> {
-        let binary = args.binary.clone().map_or_else(shell::release_binary, Ok)?;
+        let binary = shell::binary(args.binary.clone())?;
         let folder = args.folder.clone().unwrap_or_else(|| shell::target().join("cuda"));
         std::fs::create_dir_all(&folder)?;
-        Ok(Setting { binary: binary.canonicalize()?, folder: folder.canonicalize()? })
+        Ok(Setting { binary, folder: folder.canonicalize()? })
     };
     match &args.chore {
         Chore::Patch => patch::run(),

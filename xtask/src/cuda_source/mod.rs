@@ -36,7 +36,7 @@ struct Traced {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = args.binary.map_or_else(shell::release_binary, |path| Ok(path.canonicalize()?))?;
+    let binary = shell::binary(args.binary)?;
     let (launches, checksums) = (table("launches.csv")?, table("checksums.csv")?);
     let mut page = page::Page::new(table("counters.csv")?, table("ptx-counters.csv")?);
     for launches in launches.chunk_by(|a, b| a["program"] == b["program"]) {

@@ -39,10 +39,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = &match &args.binary {
-        Some(binary) => binary.canonicalize()?,
-        None => shell::release_binary()?,
-    };
+    let binary = &shell::binary(args.binary)?;
     if args.probes {
         for (gpu, probes) in time_list(PROBES, binary, args.keep_traces)? {
             println!("{gpu}\n{}", tables::speedups(&probes));

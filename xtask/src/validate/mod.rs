@@ -47,12 +47,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let binary = &match args.binary {
-        Some(binary) => binary.canonicalize()?,
         None if args.quick => {
             shell::run(shell::cargo().args(["build", "--workspace", "--locked"]))?;
             shell::target().join("debug/cachesim")
         }
-        None => shell::release_binary()?,
+        given => shell::binary(given)?,
     };
     if args.bundle_micro {
         let folder = shell::root().join("traces/micro");

@@ -29,3 +29,10 @@ pub fn mean_size(values: impl IntoIterator<Item = f64>) -> f64 {
     let sizes: Vec<f64> = values.into_iter().map(f64::abs).collect();
     sizes.iter().sum::<f64>() / sizes.len() as f64
 }
+
+/// The median of the values' sizes. There must be some.
+pub fn median_size(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut sizes: Vec<f64> = values.into_iter().map(f64::abs).collect();
+    sizes.sort_by(f64::total_cmp);
+    (sizes[(sizes.len() - 1) / 2] + sizes[sizes.len() / 2]) / 2.0
+}

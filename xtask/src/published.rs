@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::figures::{self, mean_size};
+use crate::table;
 
 const FOLDER: &str = "xtask/workloads/published";
 
@@ -69,8 +70,7 @@ impl Observer for Lines {
 pub fn run() -> Result<()> {
     for gpu in &GPUS {
         let file = Path::new(FOLDER).join(gpu.name).with_extension("csv");
-        let published: Vec<Published> =
-            csv::Reader::from_path(file)?.deserialize().collect::<Result<_, _>>()?;
+        let published: Vec<Published> = table::read(&file)?;
         let modelled: Vec<_> =
             published.par_iter().map(|case| replay(gpu, case)).collect::<Result<_>>()?;
         let cases: Vec<_> = published.iter().zip(&modelled).collect();

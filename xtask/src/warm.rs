@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use crate::figures::{self, mean_size};
+use crate::table;
 
 const MEASURED: &str = "xtask/workloads/warm-h100.csv";
 const MEBIBYTE: u64 = 1 << 20;
@@ -62,8 +63,7 @@ impl Compared<'_> {
 }
 
 pub fn run() -> Result<()> {
-    let measured: Vec<Measured> =
-        csv::Reader::from_path(MEASURED)?.deserialize().collect::<Result<_, _>>()?;
+    let measured: Vec<Measured> = table::read(MEASURED.as_ref())?;
     let sequences = measured.chunk_by(|a, b| (&a.steps, a.mebibytes) == (&b.steps, b.mebibytes));
     // A trace cannot say that lines were discarded, nor what a copy on the device read.
     let sequences: Vec<_> = sequences.filter(|it| !it[0].steps.contains(['x', 'D'])).collect();

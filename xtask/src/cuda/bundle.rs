@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::{COUNTERS, Setting, read};
+use super::{COUNTERS, Setting, WORKLOADS};
 use crate::shell;
 
 const SUITE: &str = "traces/ml";
@@ -28,6 +28,7 @@ pub fn run(setting: &Setting) -> Result<()> {
             cases.push(case);
         }
     }
+    let read = |name| fs::read_to_string(Path::new(WORKLOADS).join(name));
     // Both files have the same columns.
     let counters = read(COUNTERS[0])? + &read(COUNTERS[1])?;
     let is_bundled = |line: &&str| cases.iter().any(|case| line.split(',').next() == Some(case));

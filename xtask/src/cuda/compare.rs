@@ -6,7 +6,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::{COUNTERS, Row, Setting, cases, parse_rows, read, text_size};
+use super::{COUNTERS, Setting, cases, rows, text_size};
+use crate::table::{Row, parse_rows};
 use crate::{figures, shell};
 
 const TRAFFIC: [&str; 8] = [
@@ -61,7 +62,7 @@ impl Case<'_> {
 }
 
 pub fn run(setting: &Setting) -> Result<()> {
-    let (ours, torch) = (parse_rows(&read(COUNTERS[0])?)?, parse_rows(&read(COUNTERS[1])?)?);
+    let (ours, torch) = (rows(COUNTERS[0])?, rows(COUNTERS[1])?);
     let (ours, torch) = (replay(setting, &ours)?, replay(setting, &torch)?);
     let mut text = String::from(
         "| Within 1% of the hardware | Our cases | PyTorch's | The others |\n|---|--:|--:|---|\n",

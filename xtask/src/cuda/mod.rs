@@ -8,12 +8,12 @@ mod text_size;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::shell;
-use crate::table::{Row, parse_rows};
+use crate::table::{self, Row};
 
-const WORKLOADS: &str = "xtask/workloads/cuda";
+pub const WORKLOADS: &str = "xtask/workloads/cuda";
 /// The counters of our own kernels, and of PyTorch's.
 const COUNTERS: [&str; 2] = ["counters.csv", "torch-counters.csv"];
 
@@ -74,10 +74,9 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-/// A file among the workloads.
-fn read(name: &str) -> Result<String> {
-    let path = Path::new(WORKLOADS).join(name);
-    std::fs::read_to_string(&path).with_context(|| path.display().to_string())
+/// The rows of a file among the workloads.
+pub fn rows(name: &str) -> Result<Vec<Row>> {
+    table::read(&Path::new(WORKLOADS).join(name))
 }
 
 /// The cases of some rows of counters, each once.

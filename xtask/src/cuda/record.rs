@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use rayon::prelude::*;
 
-use super::{COUNTERS, Setting, WORKLOADS, cases, parse_rows, read};
+use super::{COUNTERS, Setting, WORKLOADS, cases, rows};
 use crate::shell;
 
 const LIMIT_SECONDS: &str = "90";
@@ -118,8 +118,7 @@ pub fn run(setting: &Setting, parts: &[Part]) -> Result<()> {
 }
 
 fn record_cases(setting: &Setting) -> Result<Vec<Result<()>>> {
-    let (counters, checksums) =
-        (parse_rows(&read(COUNTERS[0])?)?, parse_rows(&read("checksums.csv")?)?);
+    let (counters, checksums) = (rows(COUNTERS[0])?, rows("checksums.csv")?);
     let ours = cases(&counters);
     let record = |&case: &&str| {
         let program = match case.split('-').next() {
@@ -158,7 +157,7 @@ fn programs() -> Vec<Job> {
 
 /// The logs of the last have the times of launches that are not selected.
 fn timed_programs() -> Result<Vec<Job>> {
-    let counters = parse_rows(&read(COUNTERS[0])?)?;
+    let counters = rows(COUNTERS[0])?;
     let mut cases = cases(&counters);
     cases.retain(|case| !case.starts_with("triton"));
     let unselected = Job::new("unselected", "python3 frameworks.py small-launches large-launches");

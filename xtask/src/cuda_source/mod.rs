@@ -12,10 +12,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::cuda::{WORKLOADS, rows};
 use crate::table::{Row, parse_rows};
 use crate::{figures, shell};
 
-const FOLDER: &str = "xtask/workloads/cuda";
 /// Fewer cases than this within the tolerance is a failure.
 const LEAST_CLOSE: usize = 25;
 
@@ -37,8 +37,8 @@ struct Traced {
 
 pub fn run(args: Args) -> Result<()> {
     let binary = shell::binary(args.binary)?;
-    let (launches, checksums) = (table("launches.csv")?, table("checksums.csv")?);
-    let mut page = page::Page::new(table("counters.csv")?, table("ptx-counters.csv")?);
+    let (launches, checksums) = (rows("launches.csv")?, rows("checksums.csv")?);
+    let mut page = page::Page::new(rows("counters.csv")?, rows("ptx-counters.csv")?);
     for launches in launches.chunk_by(|a, b| a["program"] == b["program"]) {
         let name = &launches[0]["program"];
         if !args.cases.is_empty() && !args.cases.contains(name) {
@@ -60,10 +60,6 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn table(name: &str) -> Result<Vec<Row>> {
-    parse_rows(&fs::read_to_string(Path::new(FOLDER).join(name))?)
-}
-
 fn trace(binary: &Path, launches: &[Row], checksum: &str) -> Result<Traced> {
     let folder = tempfile::tempdir()?;
     let cachesim = || {
@@ -75,7 +71,7 @@ fn trace(binary: &Path, launches: &[Row], checksum: &str) -> Result<Traced> {
     for (number, launch) in launches.iter().enumerate() {
         eprintln!("{}: {}", launch["program"], launch["kernel"]);
         let mut capture = cachesim();
-        capture.arg("capture-kernel").arg(shell::root().join(FOLDER).join("workloads.cu"));
+        capture.arg("capture-kernel").arg(shell::root().join(WORKLOADS).join("workloads.cu"));
         for option in ["kernel", "grid", "block"] {
             capture.arg(format!("--{option}")).arg(&launch[option]);
         }

@@ -3,6 +3,8 @@
 use anyhow::{Result, ensure};
 use cachesim_experiment::TYPICAL_TIME_ERROR;
 
+use crate::figures::median_size;
+
 /// A pick is good if it takes at most this much longer than the best variant.
 const GOOD_PICK: f64 = 1.1;
 const GOOD_PICKS: f64 = 7.0 / 8.0;
@@ -59,8 +61,6 @@ impl Summary {
     pub fn of(title: String, families: &[TimedFamily]) -> Self {
         let launches =
             || families.iter().flat_map(|it| it.variants.iter().map(move |one| (it, one)));
-        let mut errors: Vec<f64> = launches().map(|(_, it)| (it.ratio() - 1.0).abs()).collect();
-        errors.sort_by(f64::total_cmp);
         let worst = launches().max_by(|a, b| a.1.factor().total_cmp(&b.1.factor()));
         let (family, worst) = worst.expect("a set has launches");
         Self {
@@ -68,8 +68,8 @@ impl Summary {
             families: families.len(),
             good_picks: families.iter().filter(|family| family.loss() <= GOOD_PICK).count(),
             worst_loss: families.iter().map(TimedFamily::loss).fold(1.0, f64::max),
-            launches: errors.len(),
-            median_error: (errors[(errors.len() - 1) / 2] + errors[errors.len() / 2]) / 2.0,
+            launches: launches().count(),
+            median_error: median_size(launches().map(|(_, it)| it.ratio() - 1.0)),
             far_off: launches().filter(|(_, it)| it.factor() > WORST_FACTOR).count(),
             worst: (format!("`{}` {}", family.name, worst.name), worst.ratio()),
         }

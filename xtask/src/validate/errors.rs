@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::shell;
+use crate::{shell, table};
 
 /// Below this many sectors, the hardware's own reads swamp a launch's.
 const DRAM_SECTORS: u64 = 100_000;
@@ -109,15 +109,13 @@ pub fn compare(
     let megahertz = serde_json::from_str::<serde_json::Value>(&config)?["gpu"]["clock_mhz"]
         .as_f64()
         .context("no clock")?;
-    let table = shell::read(
+    let printed = shell::read(
         Command::new(binary)
             .args(inputs)
             .args(["--config", preset, "--l2", "cold", "--format", "csv"]),
     )?;
-    let modelled: Vec<Row> =
-        csv::Reader::from_reader(table.as_bytes()).deserialize().collect::<Result<_, _>>()?;
-    let measured: Vec<Row> =
-        csv::Reader::from_path(counters)?.deserialize().collect::<Result<_, _>>()?;
+    let modelled: Vec<Row> = table::parse(&printed)?;
+    let measured: Vec<Row> = table::read(counters)?;
     let pair = |model: &Row| {
         let is_it = |row: &&Row| {
             (&row.benchmark, &row.kernel, row.launch)

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::cases::{Case, FOLDER};
 use self::errors::{Compared, Errors, compare};
-use crate::shell;
+use crate::{shell, table};
 
 /// The lists of cases that the model was fitted on, and those first replayed after that.
 const FITTED: [&str; 5] = ["basic", "stress", "varied", "assorted", "assorted-cuda"];
@@ -109,7 +109,7 @@ pub fn basic_traces() -> Result<Vec<PathBuf>> {
 }
 
 fn hold_to_record(cases: &[Compared], record: &Path) -> Result<()> {
-    let recorded = read_record(record)?;
+    let recorded: Vec<Errors> = table::read(record)?;
     ensure!(
         cases.len() == QUICK.len(),
         "only {} of the {} quick cases ran",
@@ -131,7 +131,7 @@ fn hold_to_record(cases: &[Compared], record: &Path) -> Result<()> {
 /// A full validation may move any figure, but never loses one that the record has.
 fn keep_every_figure(cases: &[Compared], record: &Path) -> Result<()> {
     let errors: Vec<Errors> = cases.iter().map(Compared::errors).collect();
-    for then in read_record(record)? {
+    for then in table::read::<Errors>(record)? {
         let now = errors.iter().find(|now| now.name == then.name);
         let hint = || format!("if that is meant, delete {} from {}", then.name, record.display());
         now.context("a case has no figures")
@@ -139,8 +139,4 @@ fn keep_every_figure(cases: &[Compared], record: &Path) -> Result<()> {
             .with_context(hint)?;
     }
     Ok(())
-}
-
-fn read_record(record: &Path) -> Result<Vec<Errors>> {
-    Ok(csv::Reader::from_path(record)?.deserialize().collect::<Result<_, _>>()?)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use cachesim_html::plot::{Axis, Plot, Series};
 
 use super::errors::{Compared, Errors, Pair};
-use crate::figures::{self, mean_size};
+use crate::figures::{self, mean_size, median_size};
 
 const WORST_PER_SET: usize = 5;
 
@@ -67,33 +67,14 @@ fn summary(sets: &Sets) -> Result<String> {
          |---|--:|--:|--:|--:|--:|--:|\n",
     );
     for &(name, cases) in sets {
-        let sizes = |error: fn(&Errors) -> Option<f64>| {
-            let mut sizes: Vec<f64> =
-                cases.iter().filter_map(|case| error(&case.errors())).map(f64::abs).collect();
-            sizes.sort_by(f64::total_cmp);
-            sizes
+        let errors = || cases.iter().map(Compared::errors);
+        let dram = || errors().filter_map(|it| it.dram);
+        let dram = match dram().count() {
+            0 => "none so large | -".to_owned(),
+            count => format!("{:.2}% of {count} | {:.1}%", median_size(dram()), mean_size(dram())),
         };
-        let [l1, l2, dram, time] = [
-            sizes(|errors| errors.l1),
-            sizes(|errors| errors.l2),
-            sizes(|errors| errors.dram),
-            sizes(|errors| errors.time),
-        ];
-        let mean = |sizes: &[f64]| sizes.iter().sum::<f64>() / sizes.len() as f64;
-        let median = |sizes: &[f64]| (sizes[(sizes.len() - 1) / 2] + sizes[sizes.len() / 2]) / 2.0;
-        let dram = if dram.is_empty() {
-            "none so large | -".to_owned()
-        } else {
-            format!("{:.2}% of {} | {:.1}%", median(&dram), dram.len(), mean(&dram))
-        };
-        writeln!(
-            table,
-            "| {name} | {} | {:.2} | {:.2} | {dram} | {:.0}% |",
-            cases.len(),
-            mean(&l1),
-            mean(&l2),
-            median(&time)
-        )?;
+        let ([l1, l2], time) = (mean_errors(cases), median_size(errors().filter_map(|it| it.time)));
+        writeln!(table, "| {name} | {} | {l1:.2} | {l2:.2} | {dram} | {time:.0}% |", cases.len())?;
     }
     Ok(table)
 }

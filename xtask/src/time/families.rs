@@ -1,11 +1,10 @@
-//! Lists of families, and capturing their variants.
+//! Lists of families and their variants.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::shell;
+use crate::validate::cases::Case;
 
 /// The lines that follow a `[source file]`.
 pub struct Family {
@@ -15,10 +14,8 @@ pub struct Family {
 
 pub struct Variant {
     pub name: String,
-    /// With its family's before it, as its trace and its times are called.
-    pub full_name: String,
-    source: PathBuf,
-    flags: Vec<String>,
+    /// Its name has the family's before it, as its trace and its times are called.
+    pub case: Case,
 }
 
 pub fn read(list: &Path) -> Result<Vec<Family>> {
@@ -30,7 +27,7 @@ pub fn read(list: &Path) -> Result<Vec<Family>> {
         } else if !line.is_empty() && !line.starts_with('#') {
             let place = || format!("{}:{number}", list.display());
             let family = families.last_mut().context("no source file").with_context(place)?;
-            let variant = Variant::new(line, list.with_file_name(&family.name));
+            let variant = Variant::new(line, &list.with_file_name(&family.name));
             family.variants.push(variant.with_context(place)?);
         }
     }
@@ -38,37 +35,10 @@ pub fn read(list: &Path) -> Result<Vec<Family>> {
 }
 
 impl Variant {
-    fn new(line: &str, source: PathBuf) -> Result<Self> {
-        let [name, kernel, global, block, ref arguments @ ..] =
-            line.split_whitespace().collect::<Vec<_>>()[..]
-        else {
-            bail!("the line is too short");
-        };
-        let blocks = |(threads, each): (&str, &str)| -> Result<String> {
-            let blocks = threads.parse::<u64>()?.checked_div(each.parse()?);
-            Ok(blocks.context("an empty block")?.to_string())
-        };
-        let grid: Vec<_> =
-            global.split('x').zip(block.split('x')).map(blocks).collect::<Result<_>>()?;
-        let sizes = ["--kernel", kernel, "--grid", &grid.join("x"), "--block", block, "--arg"];
-        let family = source.file_stem().unwrap_or_default().display();
-        Ok(Self {
-            name: name.into(),
-            full_name: format!("{family}-{name}"),
-            flags: sizes.iter().chain(arguments).map(|&flag| flag.into()).collect(),
-            source,
-        })
-    }
-
-    pub fn trace(&self, folder: &Path) -> PathBuf {
-        folder.join(format!("{}.gct", self.full_name))
-    }
-
-    pub fn capture(&self, binary: &Path, folder: &Path) -> Result<()> {
-        eprintln!("capturing {}", self.full_name);
-        std::fs::create_dir_all(folder)?;
-        let mut command = Command::new(binary);
-        command.arg("capture-kernel").arg(&self.source).args(&self.flags);
-        shell::run(command.arg("-o").arg(self.trace(folder)))
+    fn new(line: &str, source: &Path) -> Result<Self> {
+        let mut case = Case::new(line, source)?;
+        let name = case.name;
+        case.name = format!("{}-{name}", source.file_stem().unwrap_or_default().display());
+        Ok(Self { name, case })
     }
 }

@@ -73,15 +73,15 @@ fn time_list(
 ) -> Result<Vec<(&'static str, Vec<TimedFamily>)>> {
     let families = families::read(format!("{list}.txt").as_ref())?;
     let folder = shell::target().join("time");
-    let variants = || families.iter().flat_map(|family| &family.variants);
-    for variant in variants().filter(|it| !(keeps_traces && it.trace(&folder).exists())) {
-        variant.capture(binary, &folder)?;
+    let cases = || families.iter().flat_map(|family| &family.variants).map(|it| &it.case);
+    for case in cases().filter(|it| !(keeps_traces && it.trace(&folder).exists())) {
+        case.capture(binary, &folder)?;
     }
     let mut timed = Vec::new();
     for gpu in GPUS {
         let Ok(measured) = std::fs::read_to_string(format!("{list}-{gpu}.csv")) else { continue };
         let mut replay = Command::new(binary);
-        replay.args(variants().map(|variant| variant.trace(&folder)));
+        replay.args(cases().map(|case| case.trace(&folder)));
         replay.args(["--config", gpu, "--l2", "cold", "--format", "csv"]);
         let times = [
             column(&measured, "program", "duration_ns")?,
@@ -103,8 +103,8 @@ fn column(table: &str, key: &str, value: &str) -> Result<HashMap<String, f64>> {
 
 fn time_family(family: &Family, times: &[HashMap<String, f64>; 2]) -> Result<TimedFamily> {
     let time = |variant: &Variant| {
-        let [measured, estimated] = times.each_ref().map(|it| it.get(&variant.full_name).copied());
-        let missing = || format!("{} has no time", variant.full_name);
+        let [measured, estimated] = times.each_ref().map(|it| it.get(&variant.case.name).copied());
+        let missing = || format!("{} has no time", variant.case.name);
         let (measured, estimated) = measured.zip(estimated).with_context(missing)?;
         Ok(Timed { name: variant.name.clone(), measured, estimated })
     };

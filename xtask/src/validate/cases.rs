@@ -9,22 +9,30 @@ use crate::shell;
 
 pub const FOLDER: &str = "xtask/workloads";
 
-/// One line of a list of cases. Its kernel is in the `.cl` or `.cu` file of the same name as the list.
+/// One line of a list of cases: a name, a kernel, its global and local sizes, and its arguments.
 pub struct Case {
     pub name: String,
     source: PathBuf,
     flags: Vec<String>,
 }
 
+/// The cases of a list whose kernels are in the `.cu` or `.cl` file of the same name.
 pub fn read(list: &Path) -> Result<Vec<Case>> {
-    let text = std::fs::read_to_string(list).with_context(|| list.display().to_string())?;
-    let is_cuda = list.with_extension("cu").exists();
-    let case = |line: &str| {
+    let place = || list.display().to_string();
+    let text = std::fs::read_to_string(list).with_context(place)?;
+    let source = list.with_extension(if list.with_extension("cu").exists() { "cu" } else { "cl" });
+    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    lines.map(|line| Case::new(line, &source).with_context(place)).collect()
+}
+
+impl Case {
+    pub fn new(line: &str, source: &Path) -> Result<Self> {
         let [name, kernel, global, local, ref arguments @ ..] =
             line.split_whitespace().collect::<Vec<_>>()[..]
         else {
-            bail!("{}: `{line}` is too short", list.display());
+            bail!("`{line}` is too short");
         };
+        let is_cuda = source.extension().is_some_and(|ending| ending == "cu");
         let mut flags = vec!["--kernel", kernel, "--global", global, "--local", local];
         for argument in arguments {
             // CUDA's dynamic shared memory is no argument of the kernel.
@@ -33,16 +41,10 @@ pub fn read(list: &Path) -> Result<Vec<Case>> {
                 None => ["--arg", argument],
             });
         }
-        Ok(Case {
-            name: name.into(),
-            source: list.with_extension(if is_cuda { "cu" } else { "cl" }),
-            flags: flags.into_iter().map(Into::into).collect(),
-        })
-    };
-    text.lines().filter(|line| !line.starts_with('#')).map(case).collect()
-}
+        let flags = flags.into_iter().map(Into::into).collect();
+        Ok(Self { name: name.into(), source: source.into(), flags })
+    }
 
-impl Case {
     pub fn trace(&self, folder: &Path) -> PathBuf {
         folder.join(format!("{}.gct", self.name))
     }

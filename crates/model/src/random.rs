@@ -17,7 +17,7 @@ pub(crate) fn variation(seed: u64) -> u64 {
 
 /// A cheaper hash, of which only the high bits are well mixed.
 #[inline(always)]
-pub(crate) fn spread(value: u64) -> u64 {
+pub(crate) const fn spread(value: u64) -> u64 {
     let value = value.wrapping_mul(GOLDEN_RATIO);
     (value ^ value >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9)
 }

@@ -20,7 +20,7 @@ use crate::plan::{Plan, Structure, bypassed_names};
 use crate::plugin::ledger::Ledger;
 use crate::plugin::plugged::Maker;
 use crate::sm::Sm;
-use crate::time::{Bounds, SliceBusy, SmBusy, Work};
+use crate::time::{Bounds, SliceBusy, Work};
 
 /// What one launch did.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -163,10 +163,11 @@ impl Simulator {
         let result = result.and_then(|replayed| Ok((replayed, plugin_counts?)));
         self.is_warm = self.keeps_l2 && result.is_ok();
         // A launch that failed has left its blocks and requests behind.
-        let (Replayed { mut counters, last_end }, plugin_counts) = result.inspect_err(|_| {
-            sms.clear();
-            slices.clear();
-        })?;
+        let (Replayed { mut counters, busy, last_end }, plugin_counts) =
+            result.inspect_err(|_| {
+                sms.clear();
+                slices.clear();
+            })?;
         counters.set_instructions(&launch.info().instructions);
         let end = slices.iter().map(Slice::idle_from).fold(last_end, u64::max);
         // Nothing of this launch may still be in flight when the next starts.
@@ -174,7 +175,7 @@ impl Simulator {
         self.clock = end + 1 + u64::from(round_trip);
         let work = Work {
             counters: &counters,
-            sms: sms.iter_mut().fold(SmBusy::default(), |sum, sm| sum + sm.unit.take_busy()),
+            sms: sms.iter_mut().fold(busy, |sum, sm| sum + sm.unit.take_busy()),
             slices: slices
                 .iter_mut()
                 .map(Slice::end_launch)

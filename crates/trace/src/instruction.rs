@@ -70,6 +70,13 @@ impl Instruction {
         &self.starts[..self.breaks.count_ones() as usize]
     }
 
+    /// The lanes that begin a span.
+    #[doc(hidden)]
+    #[inline]
+    pub fn span_lanes(&self) -> u64 {
+        self.breaks
+    }
+
     /// Moves an access to [`crate::Space::Local`] to the stacks of the place where its block is
     /// resident, in a launch that has [`stack_bytes`](crate::LaunchInfo::stack_bytes).
     ///

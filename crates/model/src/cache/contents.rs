@@ -28,10 +28,11 @@ impl Contents {
         (granules & !self.valid == 0).then_some(ready)
     }
 
-    /// Notes that `granules` have been asked for, and are there at `ready`.
+    /// Notes that `granules` have been asked for, and are there at `ready`. What was asked for
+    /// before may have arrived.
     #[inline(always)]
-    pub fn expect(&mut self, granules: u32, now: u64, ready: u64) {
-        self.arriving = self.in_flight(u32::MAX, now) | granules;
+    pub fn expect(&mut self, granules: u32, has_arrived: bool, ready: u64) {
+        self.arriving = std::hint::select_unpredictable(has_arrived, 0, self.arriving) | granules;
         self.valid |= granules;
         self.ready = ready;
     }

@@ -5,6 +5,7 @@ use cachesim_trace::SECTOR_BYTES;
 
 /// Some granules of one line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed(4))]
 pub(crate) struct LinePart {
     /// The line's address over the line size.
     pub line: u64,
@@ -140,6 +141,9 @@ impl LineShape {
     /// wholly `valid`.
     #[inline(always)]
     pub fn to_fetch(self, absent: u32, valid: u32) -> u32 {
+        if self.fills == self.sectors {
+            return self.sectors.whole(absent);
+        }
         self.sectors.whole(self.fills.whole(absent) & !valid)
     }
 }

@@ -24,7 +24,7 @@ pub fn pooling(l1: &L1, capacity: Geometry) -> Option<Pooling> {
     }
     let replacement = Replacement::new(&l1.cache.policy, ways as usize);
     let is_possible = l1.cache.sets.is_none()
-        && matches!(replacement, Replacement::PackedLru | Replacement::PackedHopper)
+        && replacement.lists_ways()
         && tags.is_multiple_of(ways * l1.pools)
         && lines.is_multiple_of(l1.pools);
     is_possible.then(|| Pooling {

@@ -13,6 +13,7 @@ use crate::observe::counters::Counters;
 use crate::observe::events::{EventSink, Events};
 use crate::plan::Plan;
 use crate::sm::{BlockEnd, Sm, Workspace};
+use crate::time::SmBusy;
 
 /// A launch gets another thread for each so many bytes of instructions.
 const BYTES_PER_THREAD: u64 = 64 << 10;
@@ -43,6 +44,8 @@ struct SmHome {
 
 pub(crate) struct Replayed {
     pub counters: Counters,
+    /// What shared memory was busy for. The SMs know the rest.
+    pub busy: SmBusy,
     /// When the last block ended.
     pub last_end: u64,
 }
@@ -70,7 +73,7 @@ impl<'a> Engine<'a> {
             .max(1);
         let slice_threads = 1 << threads.min(slices.len()).max(1).ilog2();
 
-        let new_sm_shard = |_| SmShard::new(Workspace::new(plan, router, slice_threads));
+        let new_sm_shard = |_| SmShard::new(Workspace::new(router, slice_threads));
         let mut sm_shards: Vec<_> = (0..threads).map(new_sm_shard).collect();
         let mut homes = vec![SmHome::default(); sms.len()];
         let used_sms = sms.iter_mut().enumerate().filter(|&(number, _)| places[number] > 0);
@@ -81,7 +84,7 @@ impl<'a> Engine<'a> {
             sm_shards[shard].sms.push(sm);
         }
 
-        let new_slice_shard = |_| SliceShard::new(plan, router, slice_threads, threads);
+        let new_slice_shard = |_| SliceShard::new(router, slice_threads, threads);
         let mut slice_shards: Vec<_> = (0..slice_threads).map(new_slice_shard).collect();
         for (number, slice) in slices.iter_mut().enumerate() {
             slice_shards[number % slice_threads].slices.push(slice);
@@ -103,14 +106,17 @@ impl<'a> Engine<'a> {
         let work = |phase: u64, share: usize| self.work(phase, share);
         let lead = |pool: &PhasePool| self.lead(pool, sink, progress);
         let last_end = PhasePool::assemble(self.sm_shards.len(), &work, lead)?;
-        let mut counters = Counters::default();
+        let (mut counters, mut busy) = (Counters::default(), SmBusy::default());
         for shard in &self.sm_shards {
-            counters += &shard.lock().workspace.output.counters;
+            let Workspace { output, decoder, .. } = &shard.lock().workspace;
+            counters += &output.counters;
+            counters += &decoder.counters;
+            busy = busy + decoder.busy;
         }
         for shard in &self.slice_shards {
             counters += &shard.lock().counters;
         }
-        Ok(Replayed { counters, last_end })
+        Ok(Replayed { counters, busy, last_end })
     }
 
     /// One thread's share of a phase. Odd phases are the SMs', and even ones the slices'.

@@ -36,7 +36,7 @@ impl SmShard<'_> {
         *next_event = u64::MAX;
         for sm in sms {
             if epoch.is_flush {
-                sm.unit.l1.flush(plan, &mut workspace.output);
+                sm.unit.lookups.l1.flush(plan, &mut workspace.output);
             } else if sm.next_event < epoch.end
                 && let Err(failure) = run_sm(sm, epoch.end, plan, workspace, due)
             {
@@ -57,8 +57,7 @@ fn run_sm(
     workspace: &mut Workspace,
     due: &mut Vec<u32>,
 ) -> Result<()> {
-    workspace.copies.run_sm(
-        plan,
+    plan.general().run_sm(
         sm,
         workspace,
         #[inline(always)]

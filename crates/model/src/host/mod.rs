@@ -5,20 +5,21 @@
 //! |---|---|
 //! | `specialise` | Compiling the hot loops again with the default GPU's structure as constants |
 //! | `simd`, `tag_store`, `wake_table` | Searching sixteen tags or warps at once |
-//! | `replacement`, `packed` | Keeping a whole set's LRU or CLOCK state in one word |
+//! | `replacement`, `packed`, `tabled` | Keeping the policy's state for a whole set in one word |
 //! | `prefetch`, `warming` | Bringing simulated state into the host's cache before it is needed |
-//! | `lines`, `slot_guesses`, `bank_memo` | Not working out again what is regular or was just seen |
+//! | `pattern`, `lines`, `bank_memo` | Not working out again what is regular |
 //! | `zeroed` | Paying only for the memory that a launch touches |
 
 pub(crate) mod bank_memo;
 pub(crate) mod footprint;
 pub(crate) mod lines;
 pub(crate) mod packed;
+pub(crate) mod pattern;
 pub(crate) mod prefetch;
 pub(crate) mod replacement;
 pub(crate) mod simd;
-pub(crate) mod slot_guesses;
 pub(crate) mod specialise;
+pub(crate) mod tabled;
 pub(crate) mod tag_store;
 pub(crate) mod wake_table;
 pub(crate) mod warming;

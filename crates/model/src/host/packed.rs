@@ -8,7 +8,7 @@ use bytemuck::Zeroable;
 use crate::plugin::policy::{Clock, Draw};
 
 /// The state of one set; all zeros in a cold cache.
-#[derive(Clone, Copy, Default, Zeroable)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Zeroable)]
 #[repr(C, packed(4))]
 pub(crate) struct State {
     word: u64,
@@ -83,10 +83,17 @@ pub(crate) mod hopper {
 
     /// Takes away the protection of a way whose line has left, and gives whether it had any.
     #[inline(always)]
-    pub fn forget(state: &mut State, way: usize) -> bool {
+    fn forget(state: &mut State, way: usize) -> bool {
         let hits = state.extra & 0x1_0001 << way;
         state.extra ^= hits;
         hits != 0
+    }
+
+    /// Puts a way whose line has left last. That serves LRU too.
+    #[inline(always)]
+    pub fn retire(state: &mut State, way: usize, ways: usize) {
+        forget(state, way);
+        lru::demote(state, way, ways);
     }
 
     #[inline(always)]

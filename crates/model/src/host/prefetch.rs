@@ -19,6 +19,12 @@ pub(crate) fn host_prefetch<T>(values: &[T], index: usize) {
     let _ = value;
 }
 
+/// Starts to bring a value into the host's cache.
+#[inline(always)]
+pub(crate) fn host_prefetch_one<T>(value: &T) {
+    host_prefetch(std::slice::from_ref(value), 0);
+}
+
 /// Brings the first `limit` bytes of `values` into the host's cache. It reads them, since a processor
 /// drops most of a burst of prefetches. Nothing waits for the reads, so they overlap.
 #[inline(always)]
@@ -45,24 +51,5 @@ unsafe fn read_each_line<T>(values: &[T], limit: usize) {
         // SAFETY: the byte lies in the slice, and is read as one that may be padding.
         unsafe { start.add(offset).read_volatile() };
         offset += HOST_LINE_BYTES;
-    }
-}
-
-/// A value that points to more memory, which is worth warming with it.
-pub(crate) trait Warm: Sized {
-    /// How many of its own first bytes are worth warming.
-    const HOT_BYTES: usize;
-
-    fn warm_buffers(&self);
-}
-
-/// Warms the `chosen` values, and then what they point to.
-#[inline(always)]
-pub(crate) fn warm_each<T: Warm>(values: &mut [T], chosen: &[u32]) {
-    for &index in chosen {
-        warm_mut(&mut values[index as usize..], T::HOT_BYTES);
-    }
-    for &index in chosen {
-        values[index as usize].warm_buffers();
     }
 }

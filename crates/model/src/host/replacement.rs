@@ -1,8 +1,11 @@
-//! Running a cache's replacement policy: packed into a word a set where that is possible, and else
-//! through its [`Driver`].
+//! Running a cache's replacement policy: by a table or packed into a word a set where that is
+//! possible, and else through its [`Driver`].
 
-pub(crate) use super::packed::State as PackedState;
-use super::packed::{clock, hopper, lru};
+use super::packed::{State, clock, hopper, lru};
+use super::prefetch::{host_prefetch, warm};
+use super::tabled::{self, Row};
+use super::tag_store::Layout;
+use super::zeroed::provide;
 use crate::cache::Target;
 use crate::geometry::Geometry;
 use crate::plugin::field::Field;
@@ -14,6 +17,7 @@ use crate::plugin::policy::{Clock, Driver, Hopper, Lru, Reference};
 pub(crate) enum Replacement {
     PackedLru,
     PackedHopper,
+    TabledHopper,
     PackedClock,
     General,
 }
@@ -22,33 +26,29 @@ impl Replacement {
     pub fn new(policy: &str, ways: usize) -> Self {
         match policy {
             Lru::NAME if ways <= lru::MAX_WAYS => Self::PackedLru,
+            Hopper::NAME if ways == tabled::WAYS => Self::TabledHopper,
             Hopper::NAME if ways <= lru::MAX_WAYS => Self::PackedHopper,
             Clock::NAME if ways <= clock::MAX_WAYS => Self::PackedClock,
             _ => Self::General,
         }
     }
+
+    /// Whether it knows the order of a set's ways by age.
+    pub fn lists_ways(self) -> bool {
+        matches!(self, Self::PackedLru | Self::PackedHopper | Self::TabledHopper)
+    }
 }
 
-/// The set that an access is in.
-pub(crate) struct SetInUse<'a> {
-    pub replacement: Replacement,
-    pub ways: usize,
-    pub packed: &'a mut PackedState,
-    pub target: Target,
-}
-
-/// One cache's policy, but for the packed states, which lie with the sets.
+/// One cache's policy, with the states of its sets in the form that it runs in.
 #[derive(Default)]
 pub(crate) struct Replacer {
+    /// By set, the number of its row.
+    numbers: Vec<u16>,
+    rows: &'static [Row],
+    /// By set.
+    packed: Vec<State>,
     clock: Clock,
-    /// For a policy that is not packed.
     driver: Option<Box<Driver>>,
-}
-
-/// The way that LRU would evict from a packed set. Under another policy it is some way or other.
-#[inline(always)]
-pub(crate) fn likely_victim(state: PackedState, ways: usize) -> usize {
-    lru::victim(state, ways.min(lru::MAX_WAYS))
 }
 
 impl Replacer {
@@ -61,18 +61,32 @@ impl Replacer {
 
     /// Starts the policy that `field` names afresh. Every used set must have been cleared.
     pub fn reset(&mut self, maker: Maker, field: Field, geometry: Geometry, seed: u64) {
-        let (cache, ways) = (field.cache(maker.config), geometry.ways as usize);
+        let (cache, sets, ways) =
+            (field.cache(maker.config), geometry.sets as usize, geometry.ways as usize);
         self.clock = Clock::new(cache.clock_randomness, seed);
-        if Replacement::new(&cache.policy, ways) == Replacement::General {
-            let policy = maker.make(field, geometry, seed).expect("every policy has a factory");
-            self.driver.get_or_insert_default().start(policy, geometry.sets as usize, ways);
-        } else {
-            self.driver = None;
+        let driver = self.driver.take();
+        match Replacement::new(&cache.policy, ways) {
+            Replacement::TabledHopper => {
+                self.rows = &tabled::ROWS;
+                provide(&mut self.numbers, sets);
+            }
+            Replacement::General => {
+                let policy = maker.make(field, geometry, seed).expect("every policy has a factory");
+                self.driver.insert(driver.unwrap_or_default()).start(policy, sets, ways);
+            }
+            _ => provide(&mut self.packed, sets),
         }
     }
 
+    /// Makes a set cold.
     #[inline]
     pub fn clear(&mut self, set: usize) {
+        if let Some(number) = self.numbers.get_mut(set) {
+            *number = 0;
+        }
+        if let Some(state) = self.packed.get_mut(set) {
+            *state = State::default();
+        }
         if let Some(driver) = &mut self.driver {
             driver.clear(set);
         }
@@ -84,73 +98,122 @@ impl Replacer {
     }
 
     #[inline(always)]
-    pub fn serve(&mut self, replacement: Replacement, reference: impl FnOnce() -> Reference) {
-        if replacement == Replacement::General {
+    fn row(&self, set: usize) -> &'static Row {
+        &self.rows[usize::from(self.numbers[set])]
+    }
+
+    #[inline(always)]
+    pub fn serve(&mut self, layout: Layout, reference: impl FnOnce() -> Reference) {
+        if layout.replacement == Replacement::General {
             self.driver().serving = reference();
         }
     }
 
     #[inline(always)]
-    pub fn admits(&mut self, replacement: Replacement, target: Target) -> bool {
-        replacement != Replacement::General || self.driver().admits(target)
+    pub fn admits(&mut self, layout: Layout, target: Target) -> bool {
+        layout.replacement != Replacement::General || self.driver().admits(target)
     }
 
     #[inline(always)]
-    pub fn hit(&mut self, set: SetInUse, way: usize) {
-        match set.replacement {
-            Replacement::PackedLru => lru::touch(set.packed, way),
-            Replacement::PackedHopper => hopper::hit(set.packed, way),
-            Replacement::PackedClock => clock::hit(set.packed, way),
-            Replacement::General => self.driver().hit(set.target, way),
+    pub fn hit(&mut self, layout: Layout, target: Target, way: usize) {
+        let set = target.set;
+        match layout.replacement {
+            Replacement::PackedLru => lru::touch(&mut self.packed[set], way),
+            Replacement::PackedHopper => hopper::hit(&mut self.packed[set], way),
+            Replacement::TabledHopper => self.numbers[set] = self.row(set).hit[way % tabled::WAYS],
+            Replacement::PackedClock => clock::hit(&mut self.packed[set], way),
+            Replacement::General => self.driver().hit(target, way),
         }
     }
 
     #[inline(always)]
-    pub fn fill(&mut self, set: SetInUse, way: usize) {
-        match set.replacement {
-            Replacement::PackedLru => lru::touch(set.packed, way),
-            Replacement::PackedHopper => hopper::fill(set.packed, way, set.ways),
-            Replacement::PackedClock => clock::fill(set.packed, way),
-            Replacement::General => self.driver().fill(set.target, way),
+    pub fn fill(&mut self, layout: Layout, target: Target, way: usize) {
+        let set = target.set;
+        match layout.replacement {
+            Replacement::PackedLru => lru::touch(&mut self.packed[set], way),
+            Replacement::PackedHopper => hopper::fill(&mut self.packed[set], way, layout.ways),
+            Replacement::TabledHopper => self.numbers[set] = self.row(set).fill[way % tabled::WAYS],
+            Replacement::PackedClock => clock::fill(&mut self.packed[set], way),
+            Replacement::General => self.driver().fill(target, way),
         }
     }
 
     /// Has the line in a way count as newly filled.
-    pub fn renew(&mut self, set: SetInUse, way: usize) {
-        match set.replacement {
-            Replacement::General => self.driver().renew(set.target.set, way),
-            _ => self.fill(set, way),
+    pub fn renew(&mut self, layout: Layout, target: Target, way: usize) {
+        match layout.replacement {
+            Replacement::General => self.driver().renew(target.set, way),
+            _ => self.fill(layout, target, way),
         }
     }
 
     /// Chooses a victim in a full set.
     #[inline(always)]
-    pub fn victim(&mut self, set: &mut SetInUse) -> usize {
-        match set.replacement {
-            Replacement::PackedLru | Replacement::PackedHopper => {
-                lru::victim(*set.packed, set.ways)
+    pub fn victim(&mut self, layout: Layout, target: Target) -> usize {
+        match layout.replacement {
+            Replacement::PackedClock => {
+                clock::victim(&mut self.packed[target.set], layout.ways, &mut self.clock)
             }
-            Replacement::PackedClock => clock::victim(set.packed, set.ways, &mut self.clock),
-            Replacement::General => self.driver().victim(set.target),
+            Replacement::General => self.driver().victim(target),
+            _ => self.oldest(layout, target.set, layout.ways),
         }
     }
 
     /// Chooses a victim in a full set, and fills its way.
     #[inline(always)]
-    pub fn replace(&mut self, mut set: SetInUse) -> usize {
-        if set.replacement == Replacement::PackedLru {
-            return lru::replace(set.packed, set.ways);
+    pub fn replace(&mut self, layout: Layout, target: Target) -> usize {
+        if layout.replacement == Replacement::PackedLru {
+            return lru::replace(&mut self.packed[target.set], layout.ways);
         }
-        let way = self.victim(&mut set);
-        self.fill(set, way);
+        let way = self.victim(layout, target);
+        self.fill(layout, target, way);
         way
     }
 
     /// A line has left that was no victim.
     #[inline(always)]
-    pub fn drop_line(&mut self, replacement: Replacement, set: usize, way: usize) {
-        if replacement == Replacement::General {
+    pub fn drop_line(&mut self, layout: Layout, set: usize, way: usize) {
+        if layout.replacement == Replacement::General {
             self.driver().evict(set, way, false);
+        }
+    }
+
+    /// The oldest of a set's `latest` ways, under a policy that [lists](Replacement::lists_ways) them.
+    #[inline(always)]
+    pub fn oldest(&self, layout: Layout, set: usize, latest: usize) -> usize {
+        match layout.replacement {
+            Replacement::TabledHopper => self.row(set).order[(latest - 1) % tabled::WAYS].into(),
+            _ => lru::victim(self.packed[set], latest),
+        }
+    }
+
+    /// Puts a way whose line has left last in such a list.
+    #[inline(always)]
+    pub fn retire(&mut self, layout: Layout, set: usize, way: usize) {
+        match layout.replacement {
+            Replacement::TabledHopper => {
+                self.numbers[set] = self.row(set).retire[way % tabled::WAYS];
+            }
+            _ => hopper::retire(&mut self.packed[set], way, layout.ways),
+        }
+    }
+
+    /// The way that a full set would give up, or any way where that is not known.
+    #[inline(always)]
+    pub fn likely_victim(&self, layout: Layout, set: usize) -> usize {
+        if layout.replacement.lists_ways() { self.oldest(layout, set, layout.ways) } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn host_prefetch(&self, set: usize) {
+        host_prefetch(&self.packed, set);
+    }
+
+    /// Brings the states of the first so many sets into the host's cache.
+    #[inline(always)]
+    pub fn warm(&self, layout: Layout, sets: usize) {
+        match layout.replacement {
+            Replacement::TabledHopper => warm(&self.numbers, sets * size_of::<u16>()),
+            _ => warm(&self.packed, sets * size_of::<State>()),
         }
     }
 }

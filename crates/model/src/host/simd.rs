@@ -35,10 +35,13 @@ impl Simd {
         self.has_avx2
     }
 
-    /// Panics without AVX2. The compiler then knows which searches to inline.
+    /// The compiler then knows which searches to inline.
+    ///
+    /// # Safety
+    ///
+    /// The processor must have all that [`Self::detect`] asks for.
     #[inline(always)]
-    pub fn require_avx2(self) -> Self {
-        assert!(self.has_avx2);
+    pub unsafe fn with_avx2() -> Self {
         Self { has_avx2: true }
     }
 }
@@ -51,7 +54,7 @@ macro_rules! dispatch {
             pub fn $name(self, $($argument: $type),*) -> u32 {
                 #[cfg(target_arch = "x86_64")]
                 if self.has_avx2 {
-                    // SAFETY: only `detect` sets the flag, on a processor that has AVX2.
+                    // SAFETY: the flag is only set on a processor that has AVX2.
                     return unsafe { avx2::$name($($argument),*) };
                 } else {
                     std::hint::cold_path();

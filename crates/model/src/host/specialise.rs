@@ -1,5 +1,5 @@
 //! Compiling each hot loop several times from one source: for any processor, for one with AVX2, and
-//! with the structure of the default GPU as constants, which saves about a fifth of its instructions.
+//! with the structure of the default GPU as constants.
 //!
 //! The constants reach only what is inlined into the loop. That is why so much of the model is marked
 //! `#[inline(always)]`. If one function or closure that is not inlined gets a reference to the
@@ -9,6 +9,7 @@
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 
 use super::replacement::Replacement;
+use super::simd::Simd;
 use super::tag_store::Layout;
 use super::wake_table::TableShape;
 use crate::cache::LineShape;
@@ -24,119 +25,132 @@ const OBSERVED: u8 = 1;
 const UNOBSERVED: u8 = 2;
 
 /// Which copies of the loops suit a launch.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Copies {
-    has_avx2: bool,
     has_usual_l2: bool,
     has_usual_gpu: bool,
-    is_observed: bool,
+}
+
+impl Copies {
+    pub fn new(structure: Structure) -> Self {
+        let is = |usual: Structure| {
+            structure.simd.has_avx2()
+                && structure == Structure { copies: structure.copies, ..usual }
+        };
+        Self {
+            has_usual_l2: is(with_usual_l2(structure)),
+            has_usual_gpu: is(with_usual_gpu(structure)),
+        }
+    }
 }
 
 /// A loop. It gets what it changes as arguments rather than by capture, since the compiler then knows
 /// that they do not overlap.
-pub(crate) trait Loop<A, B, T>: FnOnce(&Specialised, &mut A, &mut B) -> T {}
+pub(crate) trait Loop<A, B: ?Sized, T>: FnOnce(&Specialised, &mut A, &mut B) -> T {}
 
-impl<A, B, T, F: FnOnce(&Specialised, &mut A, &mut B) -> T> Loop<A, B, T> for F {}
+impl<A, B: ?Sized, T, F: FnOnce(&Specialised, &mut A, &mut B) -> T> Loop<A, B, T> for F {}
 
-impl Copies {
-    pub fn new(plan: &Plan) -> Self {
-        let structure = plan.general().structure;
-        let has_avx2 = structure.simd.has_avx2();
-        Self {
-            has_avx2,
-            has_usual_l2: has_avx2 && structure == with_usual_l2(structure),
-            has_usual_gpu: has_avx2 && structure == with_usual_gpu(structure),
-            is_observed: structure.is_observed,
+/// Each loop becomes a function of its own, also within another loop. A short one then keeps its
+/// values in registers.
+impl Specialised<'_> {
+    /// Runs a loop of an SM.
+    #[inline(always)]
+    pub fn run_sm<A, B: ?Sized, T>(
+        &self,
+        unit: &mut A,
+        other: &mut B,
+        work: impl Loop<A, B, T>,
+    ) -> T {
+        match (self.structure.copies.has_usual_gpu, self.structure.is_observed) {
+            (true, false) => self.run::<USUAL_GPU, UNOBSERVED, _, _, _>(unit, other, work),
+            (true, true) => self.run::<USUAL_GPU, OBSERVED, _, _, _>(unit, other, work),
+            (false, _) => self.run::<NOTHING, NOTHING, _, _, _>(unit, other, work),
         }
     }
 
-    /// Runs the loop of an SM.
+    /// Runs a loop of an SM that observers hardly bear on.
     #[inline(always)]
-    pub fn run_sm<A, B, T>(
-        self,
-        plan: &Plan,
+    pub fn run_in_sm<A, B: ?Sized, T>(
+        &self,
         unit: &mut A,
         other: &mut B,
         work: impl Loop<A, B, T>,
     ) -> T {
-        self.run_any::<USUAL_GPU, _, _, _>(self.has_usual_gpu, plan, unit, other, work)
-    }
-
-    /// Runs the loop that reads a warp's instructions, which knows nothing of observers.
-    #[inline(always)]
-    pub fn run_decoder<A, B, T>(
-        self,
-        plan: &Plan,
-        unit: &mut A,
-        other: &mut B,
-        work: impl Loop<A, B, T>,
-    ) -> T {
-        match self.has_usual_gpu {
-            true => self.run::<USUAL_GPU, NOTHING, _, _, _>(plan, unit, other, work),
-            false => self.run::<NOTHING, NOTHING, _, _, _>(plan, unit, other, work),
+        match self.structure.copies.has_usual_gpu {
+            true => self.run::<USUAL_GPU, NOTHING, _, _, _>(unit, other, work),
+            false => self.run::<NOTHING, NOTHING, _, _, _>(unit, other, work),
         }
     }
 
     /// Runs the loop of the slices, which knows nothing of L1.
     #[inline(always)]
-    pub fn run_slices<A>(self, plan: &Plan, unit: &mut A, work: impl Loop<A, (), ()>) {
-        self.run_any::<USUAL_L2, _, _, _>(self.has_usual_l2, plan, unit, &mut (), work);
+    pub fn run_slices<A, B>(&self, unit: &mut A, other: &mut B, work: impl Loop<A, B, ()>) {
+        match (self.structure.copies.has_usual_l2, self.structure.is_observed) {
+            (true, false) => self.run::<USUAL_L2, UNOBSERVED, _, _, _>(unit, other, work),
+            (true, true) => self.run::<USUAL_L2, OBSERVED, _, _, _>(unit, other, work),
+            (false, _) => self.run::<NOTHING, NOTHING, _, _, _>(unit, other, work),
+        }
     }
 
-    /// Runs a loop that has a copy for the `USUAL` structure with observers, and another without.
+    /// Runs the loop that finds requests' places in L2, which knows nothing of observers either.
     #[inline(always)]
-    fn run_any<const USUAL: u8, A, B, T>(
-        self,
-        is_usual: bool,
-        plan: &Plan,
-        unit: &mut A,
-        other: &mut B,
-        work: impl Loop<A, B, T>,
-    ) -> T {
-        match (is_usual, self.is_observed) {
-            (true, false) => self.run::<USUAL, UNOBSERVED, _, _, _>(plan, unit, other, work),
-            (true, true) => self.run::<USUAL, OBSERVED, _, _, _>(plan, unit, other, work),
-            (false, _) => self.run::<NOTHING, NOTHING, _, _, _>(plan, unit, other, work),
+    pub fn run_router<A, B>(&self, unit: &mut A, other: &mut B, work: impl Loop<A, B, ()>) {
+        match self.structure.copies.has_usual_l2 {
+            true => self.run::<USUAL_L2, NOTHING, _, _, _>(unit, other, work),
+            false => self.run::<NOTHING, NOTHING, _, _, _>(unit, other, work),
         }
     }
 
     #[inline(always)]
-    fn run<const STRUCTURE: u8, const OBSERVER: u8, A, B, T>(
-        self,
-        plan: &Plan,
+    fn run<const STRUCTURE: u8, const OBSERVER: u8, A, B: ?Sized, T>(
+        &self,
         unit: &mut A,
         other: &mut B,
         work: impl Loop<A, B, T>,
     ) -> T {
         #[cfg(target_arch = "x86_64")]
-        if self.has_avx2 {
+        if self.structure.simd.has_avx2() {
             // SAFETY: `Simd::detect` has found every feature that the function is compiled for.
-            return unsafe { with_avx2::<STRUCTURE, OBSERVER, _, _, _>(plan, unit, other, work) };
+            return unsafe {
+                with_avx2::<STRUCTURE, OBSERVER, _, _, _>(self.plan, unit, other, work)
+            };
         }
         if STRUCTURE == NOTHING {
-            return portably(plan, unit, other, work);
+            return portably(self.plan, unit, other, work);
         }
         unreachable!("only the copies for AVX2 have constants")
     }
 }
 
+/// Keeps rare work out of a loop, which is then quicker to run and to compile.
+#[cold]
 #[inline(never)]
-fn portably<A, B, T>(plan: &Plan, unit: &mut A, other: &mut B, work: impl Loop<A, B, T>) -> T {
+pub(crate) fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[inline(never)]
+fn portably<A, B: ?Sized, T>(
+    plan: &Plan,
+    unit: &mut A,
+    other: &mut B,
+    work: impl Loop<A, B, T>,
+) -> T {
     work(&plan.general(), unit, other)
 }
 
 #[cfg(target_arch = "x86_64")]
+#[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-fn with_avx2<const STRUCTURE: u8, const OBSERVER: u8, A, B, T>(
+fn with_avx2<const STRUCTURE: u8, const OBSERVER: u8, A, B: ?Sized, T>(
     plan: &Plan,
     unit: &mut A,
     other: &mut B,
     work: impl Loop<A, B, T>,
 ) -> T {
     let mut plan = plan.general();
-    if STRUCTURE != NOTHING {
-        plan.structure.simd = plan.structure.simd.require_avx2();
-    }
+    // SAFETY: this function runs only on a processor that has them.
+    plan.structure.simd = unsafe { Simd::with_avx2() };
     match STRUCTURE {
         USUAL_L2 => plan.structure = with_usual_l2(plan.structure),
         USUAL_GPU => plan.structure = with_usual_gpu(plan.structure),
@@ -177,7 +191,7 @@ fn with_usual_l2(structure: Structure) -> Structure {
 
 #[inline(always)]
 fn with_usual_gpu(structure: Structure) -> Structure {
-    let tags = Layout { ways: 4, replacement: Replacement::PackedHopper, simd: structure.simd };
+    let tags = Layout { ways: 4, replacement: Replacement::TabledHopper, simd: structure.simd };
     Structure {
         l1: Level { indexing: Indexing::Hopper, ..usual_level(32, tags) },
         has_pools: true,
@@ -187,6 +201,7 @@ fn with_usual_gpu(structure: Structure) -> Structure {
         is_steered: false,
         warps: TableShape { schedulers: 4, simd: structure.simd },
         has_l2_prefetch_hints: false,
+        copies: Copies { has_usual_l2: true, has_usual_gpu: true },
         ..with_usual_l2(structure)
     }
 }
@@ -200,6 +215,6 @@ mod tests {
     fn the_usual_structure_is_that_of_the_default_gpu() {
         let config = Config::preset("h100", &[]).unwrap();
         let structure = Structure::new(&config, config.occupancy(&Default::default()).l1);
-        assert!(structure == with_usual_gpu(structure));
+        assert!(structure == Structure { copies: structure.copies, ..with_usual_gpu(structure) });
     }
 }

@@ -5,9 +5,11 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable, must_cast_slice, must_cast_slice_mut};
+
 use super::prefetch::{host_prefetch, warm};
 use super::replacement::Replacement;
-use super::simd::{Simd, WIDTH, equal_of_four};
+use super::simd::{Simd, WIDTH, Words, equal_of_four};
 use super::zeroed::provide;
 use crate::config::Cache;
 use crate::geometry::Geometry;
@@ -45,12 +47,15 @@ impl Layout {
     }
 }
 
+/// The tags in one of the host's cache lines.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Row(Words);
+
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct TagStore {
-    tags: Vec<u32>,
-    /// Where slot 0 is in `tags`, so that small sets do not straddle the host's cache lines.
-    skip: usize,
+    rows: Vec<Row>,
     /// The region of all its lines, while there is only one.
     only_region: u64,
     first_region: u64,
@@ -70,8 +75,18 @@ impl TagStore {
         self.slots = slots;
         self.only_region = NO_REGION;
         self.first_region = NO_REGION;
-        provide(&mut self.tags, slots + 3 * WIDTH);
-        self.skip = self.tags.as_ptr().align_offset(64).min(WIDTH);
+        provide(&mut self.rows, slots.div_ceil(WIDTH));
+    }
+
+    /// By slot.
+    #[inline(always)]
+    fn tags(&self) -> &[u32] {
+        must_cast_slice(&self.rows)
+    }
+
+    #[inline(always)]
+    fn tags_mut(&mut self) -> &mut [u32] {
+        must_cast_slice_mut(&mut self.rows)
     }
 
     /// One more than the highest slot.
@@ -81,29 +96,29 @@ impl TagStore {
     }
 
     pub fn is_vacant(&self, slot: usize) -> bool {
-        self.tags[self.skip + slot] == VACANT
+        self.tags()[slot] == VACANT
     }
 
     /// The line in a slot that is not vacant.
     pub fn line(&self, slot: usize) -> u64 {
         let region = self.first_region ^ u64::from(self.regions.get(slot).copied().unwrap_or(0));
-        region << TAG_BITS | u64::from(self.tags[self.skip + slot] ^ 1 << TAG_BITS)
+        region << TAG_BITS | u64::from(self.tags()[slot] ^ 1 << TAG_BITS)
     }
 
     #[inline(always)]
     pub fn vacate(&mut self, slot: usize) {
-        self.tags[self.skip + slot] = VACANT;
+        self.tags_mut()[slot] = VACANT;
     }
 
     #[inline]
     pub fn clear(&mut self, slots: Range<usize>) {
-        self.tags[self.skip..][slots.clone()].fill(VACANT);
+        self.tags_mut()[slots.clone()].fill(VACANT);
         self.regions.get_mut(slots).unwrap_or_default().fill(0);
     }
 
     #[inline(always)]
     pub fn put(&mut self, slot: usize, line: u64) {
-        self.tags[self.skip + slot] = tag(line);
+        self.tags_mut()[slot] = tag(line);
         if line >> TAG_BITS != self.only_region {
             self.note_region(slot, line >> TAG_BITS);
         }
@@ -125,14 +140,24 @@ impl TagStore {
     #[inline(always)]
     pub fn find(&self, layout: Layout, set: usize, line: u64) -> Option<usize> {
         if line >> TAG_BITS != self.only_region || layout.ways > 2 * WIDTH {
-            return self.find_in_any_region(layout, set, line);
+            return self.find_in_any_region(layout.ways, layout.simd, set, line);
         }
-        let ways = self.likely_ways(layout, set, line);
-        (ways != 0).then(|| layout.first_slot(set) + ways.trailing_zeros() as usize)
+        self.likely_slot(layout, set, line)
     }
 
+    /// It may miss a line that is there.
+    #[inline(always)]
+    pub fn find_quickly(&self, layout: Layout, set: usize, line: u64) -> Option<usize> {
+        if line >> TAG_BITS != self.only_region {
+            return None;
+        }
+        self.likely_slot(layout, set, line)
+    }
+
+    /// It takes the layout in pieces, which its callers can pass without storing them.
     #[cold]
-    fn find_in_any_region(&self, layout: Layout, set: usize, line: u64) -> Option<usize> {
+    fn find_in_any_region(&self, ways: usize, simd: Simd, set: usize, line: u64) -> Option<usize> {
+        let layout = Layout { ways, simd, replacement: Replacement::General };
         let region = line >> TAG_BITS ^ self.first_region;
         self.search(layout, set, tag(line), |slot| {
             u64::from(self.regions.get(slot).copied().unwrap_or(0)) == region
@@ -145,27 +170,28 @@ impl TagStore {
         self.search(layout, set, VACANT, |_| true)
     }
 
-    /// Whether a guess at a line's slot is right. It may also say no to a right one.
+    /// The first of a set's first 32 slots that has the line's tag, in whatever region.
     #[inline(always)]
-    pub fn confirms(&self, slot: usize, line: u64) -> bool {
-        self.tags.get(self.skip + slot) == Some(&tag(line)) && line >> TAG_BITS == self.only_region
-    }
-
-    /// A bit for each of a set's first 32 ways that has the line's tag, in whatever region.
-    #[inline(always)]
-    pub fn likely_ways(&self, layout: Layout, set: usize, line: u64) -> u32 {
-        self.matches(layout, layout.first_slot(set), tag(line))
-    }
-
-    /// A bit for each of 32 ways from slot `first` on that has this tag.
-    #[inline(always)]
-    fn matches(&self, Layout { ways, simd, .. }: Layout, first: usize, tag: u32) -> u32 {
-        if ways == 4 {
-            return equal_of_four(&self.tags[self.skip + first..][..4].as_chunks().0[0], tag);
+    pub fn likely_slot(&self, layout: Layout, set: usize, line: u64) -> Option<usize> {
+        let ways = self.matches(layout, set, 0, tag(line));
+        if ways == 0 {
+            return None;
         }
-        let halves = self.tags[self.skip + first..][..2 * WIDTH].as_chunks().0;
-        let high = if ways > WIDTH { simd.equal(&halves[1], tag) } else { 0 };
-        (simd.equal(&halves[0], tag) | high << WIDTH) & u32::MAX >> 32_usize.saturating_sub(ways)
+        Some(layout.first_slot(set) + ways.trailing_zeros() as usize)
+    }
+
+    /// A bit for each of a set's ways, and at most 32, from `way` on that has this tag.
+    #[inline(always)]
+    fn matches(&self, layout: Layout, set: usize, way: usize, tag: u32) -> u32 {
+        let (Layout { ways, simd, .. }, first) = (layout, layout.first_slot(set) + way);
+        match ways {
+            4 => return equal_of_four(&must_cast_slice(&self.rows)[set], tag),
+            WIDTH => return simd.equal(&self.rows[set].0, tag),
+            _ => {}
+        }
+        let equal = |row: usize| simd.equal(&self.rows[first / WIDTH + row].0, tag);
+        let both = if ways > WIDTH { equal(0) | equal(1) << WIDTH } else { equal(0) };
+        both >> (first % WIDTH) & u32::MAX >> 32_usize.saturating_sub(ways)
     }
 
     /// The first slot of a set that has this tag and that `accepts` agrees to.
@@ -179,7 +205,7 @@ impl TagStore {
     ) -> Option<usize> {
         for way in (0..layout.ways).step_by(2 * WIDTH) {
             let first = layout.first_slot(set) + way;
-            let mut ways = self.matches(layout, first, tag);
+            let mut ways = self.matches(layout, set, way, tag);
             while ways != 0 {
                 let slot = first + ways.trailing_zeros() as usize;
                 if accepts(slot) {
@@ -193,7 +219,7 @@ impl TagStore {
 
     #[inline(always)]
     pub fn host_prefetch(&self, slot: usize) {
-        host_prefetch(&self.tags, self.skip + slot);
+        host_prefetch(self.tags(), slot);
     }
 
     /// Warms every tag and gives true, unless that takes more than `most` of the host's lines.
@@ -201,7 +227,7 @@ impl TagStore {
     pub fn warm(&self, most: usize) -> bool {
         let is_small = self.slots / WIDTH <= most;
         if is_small {
-            warm(&self.tags[self.skip..][..self.slots], usize::MAX);
+            warm(self.tags(), self.slots * size_of::<u32>());
         }
         is_small
     }

@@ -82,8 +82,9 @@ pub(crate) struct WakeTable {
     /// The time that wake times count from.
     origin: u64,
     next_rank: u32,
-    /// For each scheduler, the least wake time of its warps.
-    earliest: [u32; MAX_SCHEDULERS],
+    /// For each scheduler, the least wake time of its warps. Narrower ones would be read as a vector,
+    /// which has to wait for the store of one of them.
+    earliest: [u64; MAX_SCHEDULERS],
 }
 
 impl WakeTable {
@@ -94,7 +95,7 @@ impl WakeTable {
         self.rows.resize(warps.div_ceil(schedulers * WIDTH) * schedulers, empty);
         self.origin = now;
         self.next_rank = 0;
-        self.earliest = [ASLEEP; MAX_SCHEDULERS];
+        self.earliest = [ASLEEP.into(); MAX_SCHEDULERS];
     }
 
     /// Keeps times from `now` on within 31 bits.
@@ -103,9 +104,10 @@ impl WakeTable {
         if now - self.origin >= 1 << 24 {
             let elapsed = self.relative(now);
             let wake_times = self.rows.iter_mut().flat_map(|row| &mut row.wake);
-            for time in wake_times.chain(&mut self.earliest).filter(|time| **time != ASLEEP) {
-                *time = time.saturating_sub(elapsed);
-            }
+            let moved =
+                |time: u32| if time == ASLEEP { time } else { time.saturating_sub(elapsed) };
+            wake_times.for_each(|time| *time = moved(*time));
+            self.earliest = self.earliest.map(|time| moved(time as u32).into());
             self.origin = now;
         }
     }
@@ -130,7 +132,7 @@ impl WakeTable {
     /// When, from `now` on, any warp can issue. Ties go round the schedulers from `preferred`.
     #[inline(always)]
     pub fn first_turn(&self, now: u64, preferred: usize, shape: TableShape) -> Turn {
-        let relative_now = self.relative(now);
+        let relative_now = u64::from(self.relative(now));
         if self.earliest[preferred % MAX_SCHEDULERS] <= relative_now {
             return Turn { time: now, scheduler: preferred };
         }
@@ -139,7 +141,7 @@ impl WakeTable {
             for _ in 0..4 {
                 let time = self.earliest[scheduler % MAX_SCHEDULERS].max(relative_now);
                 let distance = scheduler.wrapping_sub(preferred) as u8;
-                first = first.min(u64::from(time) << 8 | u64::from(distance));
+                first = first.min(time << 8 | u64::from(distance));
                 scheduler += 1;
             }
         }
@@ -174,7 +176,7 @@ impl WakeTable {
             let rows = self.rows[slot.scheduler()..].iter().step_by(shape.schedulers);
             earliest = rows.flat_map(|row| row.wake).fold(earliest, u32::min);
         }
-        self.earliest[slot.scheduler()] = earliest;
+        self.earliest[slot.scheduler()] = earliest.into();
     }
 
     /// Gives a warp that sleeps until it is woken the time at which it can issue.
@@ -182,7 +184,7 @@ impl WakeTable {
     pub fn wake(&mut self, slot: WarpSlot, time: u64) {
         let time = self.relative(time);
         self.rows[usize::from(slot.row)].wake[slot.place()] = time;
-        self.earliest[slot.scheduler()] = self.earliest[slot.scheduler()].min(time);
+        self.earliest[slot.scheduler()] = self.earliest[slot.scheduler()].min(time.into());
     }
 
     #[inline(always)]

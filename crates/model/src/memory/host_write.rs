@@ -91,7 +91,7 @@ impl PartitionSlice {
     fn hold(&mut self, Written { level, target, granules }: Written) -> usize {
         let write = Reference { action: Action::Write, is_from_host: true, ..Reference::default() };
         self.tags.serve(level.tags, || write);
-        let found = self.tags.find(level.tags, target.set, target.line);
+        let found = self.tags.find(level.tags, target);
         let slot = found.inspect(|&slot| self.touch(level, slot, target));
         let slot = slot.unwrap_or_else(|| self.insert(level, target).0);
         self.lines[slot].contents.valid |= granules;
@@ -118,7 +118,7 @@ impl PartitionSlice {
     }
 
     fn drop_granules(&mut self, Written { level, target, granules }: Written) {
-        let Some(slot) = self.tags.find(level.tags, target.set, target.line) else { return };
+        let Some(slot) = self.tags.find(level.tags, target) else { return };
         self.set_dirty(level, slot, self.lines[slot].dirty & !granules);
         self.lines[slot].contents.valid &= !granules;
         if self.lines[slot].contents.valid == 0 {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use crate::host::prefetch::host_prefetch;
 use crate::host::zeroed::provide;
 
 #[derive(Default)]
-pub(super) struct Marks {
+pub(crate) struct Marks {
     /// By slot, what `clock` was when it was marked.
     stamps: Vec<u32>,
     /// Counts the marks made.
@@ -45,6 +46,11 @@ impl Marks {
         if self.count != 0 {
             self.count -= usize::from(std::mem::take(&mut self.stamps[slot]) > self.expired);
         }
+    }
+
+    #[inline(always)]
+    pub fn host_prefetch(&self, slot: usize) {
+        host_prefetch(&self.stamps, slot);
     }
 
     /// The slot with the oldest mark, if more than `allowed` of `slots` are marked.

@@ -29,8 +29,7 @@ pub(crate) struct Line {
 
 /// A line that was left with partly written sectors.
 pub(super) struct PartialLine {
-    pub line: u64,
-    pub set: usize,
+    pub target: Target,
     /// The granules that those sectors lacked.
     pub missing: u32,
 }
@@ -49,7 +48,7 @@ pub(crate) struct PartitionSlice {
     /// The lines that a host copy filled, and that nothing has used since.
     pub(super) copied: Marks,
     /// The dirty lines.
-    dirtied: Marks,
+    pub dirtied: Marks,
     pub(super) dirty_sectors: u64,
     /// When each miss that holds an MSHR is answered.
     pub(super) misses: VecDeque<u64>,
@@ -73,7 +72,7 @@ impl PartitionSlice {
     /// Notes a use of the line in a slot.
     #[inline(always)]
     pub(super) fn touch(&mut self, level: Level, slot: usize, target: Target) {
-        self.tags.touch(level.tags, slot, target.line);
+        self.tags.touch(level.tags, target, slot);
         self.copied.unmark(slot);
     }
 

@@ -31,7 +31,7 @@ impl Prefetches {
         partitions: &[PartitionSlice],
         level: Level,
         request: Request,
-        Target { set, line }: Target,
+        target: Target,
         fetched: u32,
     ) {
         let sectors = |granules: u32| u64::from(level.shape.sectors.count(granules));
@@ -39,7 +39,7 @@ impl Prefetches {
         let brought = if request.sender.is_prefetcher() { fetched } else { 0 };
         let mut was_unread = 0;
         for (partition, unread) in partitions.iter().zip(&mut self.unread) {
-            let Some(slot) = partition.tags.find(level.tags, set, line) else { continue };
+            let Some(slot) = partition.tags.find(level.tags, target) else { continue };
             was_unread |= unread[slot];
             let valid = partition.lines[slot].contents.valid;
             unread[slot] = unread[slot] & !read & !fetched | brought & valid;

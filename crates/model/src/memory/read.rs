@@ -6,6 +6,7 @@ use crate::cache::{Finding, LinePart};
 use crate::observe::access::Action;
 
 /// What a partition found for a read.
+#[derive(Clone, Copy)]
 struct Found {
     /// `None` if the policy has declined the line.
     slot: Option<usize>,
@@ -42,23 +43,21 @@ impl Slice {
     #[inline(always)]
     fn read_from_near(&mut self, now: u64, transaction: &mut L2Transaction) -> (u64, u32) {
         let (near, home) = (transaction.near(), transaction.home());
-        let (mut granules, mut time, mut copy) = (transaction.request.granules, now, None);
-        let mut crossing = 0;
-        if home.crossed {
-            let found = self.look_up(near, granules, now, transaction);
-            if found.wanted == 0 {
-                return (found.time, 0);
-            }
-            granules = found.wanted;
-            time = found.time;
-            copy = found.slot;
-            crossing = u64::from(transaction.plan.config.l2.crossing_latency);
+        let found = self.look_up(near, transaction.request.granules, now, transaction);
+        let Found { slot: copy, wanted, time } = found;
+        if wanted == 0 {
+            return (time, 0);
         }
-        let AtHome { ready, fetched, .. } = self.read_at_home(home, granules, time, transaction);
+        if !home.crossed {
+            let AtHome { ready, fetched, .. } = self.fetch(home, found, now, transaction);
+            return (ready, fetched);
+        }
+        let AtHome { ready, fetched, .. } = self.read_at_home(home, wanted, time, transaction);
+        let crossing = u64::from(transaction.plan.config.l2.crossing_latency);
         let Some(slot) = copy else { return (ready + crossing, fetched) };
         let contents = &mut self.partitions[near.partition].lines[slot].contents;
         let ready = contents.ready.max(ready + crossing);
-        contents.expect(granules, now, ready);
+        contents.expect(wanted, contents.ready <= now, ready);
         (ready, fetched)
     }
 
@@ -71,10 +70,23 @@ impl Slice {
         now: u64,
         transaction: &mut L2Transaction,
     ) -> AtHome {
-        let Found { slot, wanted, mut time } = self.look_up(home, granules, now, transaction);
-        if wanted == 0 {
-            return AtHome { slot, ready: time, fetched: 0 };
+        let found = self.look_up(home, granules, now, transaction);
+        if found.wanted == 0 {
+            return AtHome { slot: found.slot, ready: found.time, fetched: 0 };
         }
+        self.fetch(home, found, now, transaction)
+    }
+
+    /// Fetches from DRAM what a lookup at the line's home has found missing.
+    #[inline(always)]
+    fn fetch(
+        &mut self,
+        home: Stop,
+        found: Found,
+        now: u64,
+        transaction: &mut L2Transaction,
+    ) -> AtHome {
+        let Found { slot, wanted, mut time } = found;
         let (partition, plan) = (&mut self.partitions[home.partition], transaction.plan);
         let mshrs = plan.structure.l2.mshrs;
         if mshrs.is_some_and(|limit| partition.misses.len() >= limit as usize) {
@@ -89,7 +101,7 @@ impl Slice {
         }
         let Some(held) = slot else { return AtHome { slot, ready: arrives, fetched: wanted } };
         let contents = &mut partition.lines[held].contents;
-        contents.expect(wanted, now, arrives.max(contents.ready));
+        contents.expect(wanted, contents.ready <= now, arrives.max(contents.ready));
         AtHome { slot, ready: contents.ready, fetched: wanted }
     }
 
@@ -126,12 +138,12 @@ impl Slice {
         let in_flight = contents.in_flight(granules, time);
         let finding =
             Finding { in_flight, allocates: true, ..Finding::new(part, Some(contents.valid)) };
-        transaction.count(stop, finding);
-        let only_waits = finding.absent == 0 && in_flight != 0;
-        Found {
-            slot: Some(slot),
-            wanted: shape.to_fetch(finding.absent, contents.valid),
-            time: if only_waits { contents.ready } else { time },
+        if finding.absent == 0 {
+            transaction.count(stop, finding);
+            let time = if in_flight != 0 { contents.ready } else { time };
+            return Found { slot: Some(slot), wanted: 0, time };
         }
+        transaction.count(stop, finding);
+        Found { slot: Some(slot), wanted: shape.to_fetch(finding.absent, contents.valid), time }
     }
 }

@@ -14,7 +14,11 @@ impl Slice {
     pub fn serve(&mut self, transaction: &mut L2Transaction) -> u64 {
         let now = transaction.epoch_start + u64::from(transaction.request.time);
         match transaction.request.action {
-            Action::Read | Action::Prefetch => self.serve_read(now, transaction),
+            Action::Read => self.serve_read(now, transaction),
+            Action::Prefetch => {
+                transaction.out_of_line(|transaction| self.read(now, transaction));
+                now
+            }
             Action::Atomic => self.serve_atomic(now, transaction),
             Action::Write | Action::WriteBack => {
                 self.serve_write(now, transaction);
@@ -30,18 +34,15 @@ impl Slice {
         let (part, cluster) = (transaction.request.part(), transaction.route.cluster);
         let read = Candidate::new(cluster, part, transaction.plan.structure.merge_entries);
         let sectors = transaction.plan.structure.l2.shape.sectors.count(part.granules);
-        let is_read = transaction.request.action == Action::Read;
-        let merges = l2.merge_limit > 1 && is_read;
+        let merges = l2.merge_limit > 1;
         if merges && let Some(answer) = self.merger.join(read, now, l2.merge_limit) {
             let merged = Finding { part, lookup: Lookup::Merged, ..Finding::default() };
             transaction.count(transaction.near(), merged);
             return answer;
         }
-        let mut ready = self.read(now, transaction);
-        if is_read {
-            let answers = &mut self.partitions[transaction.near().partition].answers;
-            ready = ready.max(answers.join(now, transaction.router.rates.answer(sectors)));
-        }
+        let ready = self.read(now, transaction);
+        let answers = &mut self.partitions[transaction.near().partition].answers;
+        let ready = ready.max(answers.join(now, transaction.router.rates.answer(sectors)));
         let answer = ready + u64::from(l2.cache.latency);
         if merges {
             let closes = match l2.narrow_merge_cycles {

@@ -70,7 +70,7 @@ impl Slice {
         let of_partition = |partition: &PartitionSlice| -> u64 {
             let waiting = partition.partial_lines.iter();
             let mut slots: Vec<_> =
-                waiting.filter_map(|it| partition.tags.find(level.tags, it.set, it.line)).collect();
+                waiting.filter_map(|it| partition.tags.find(level.tags, it.target)).collect();
             slots.sort_unstable();
             slots.dedup();
             let sectors = level.shape.sectors;

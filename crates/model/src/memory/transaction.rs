@@ -5,6 +5,7 @@ use super::partition::{Line, PartitionSlice};
 use super::request::Request;
 use super::router::{Route, Router};
 use crate::cache::{Finding, LinePart, Target};
+use crate::host::specialise::out_of_line;
 use crate::host::tag_store::Layout;
 use crate::observe::access::{Access, Action, Transfer};
 use crate::observe::counters::Counters;
@@ -36,6 +37,17 @@ pub(super) enum Direction {
 }
 
 impl L2Transaction<'_> {
+    /// Does something rare outside the hot loop.
+    #[inline(always)]
+    pub(super) fn out_of_line<T>(&mut self, work: impl FnOnce(&mut L2Transaction) -> T) -> T {
+        let Self { request, route, epoch_start, router, .. } = *self;
+        let (plan, counters, events) = (self.plan.plan, &mut *self.counters, &mut *self.events);
+        out_of_line(move || {
+            let plan = &plan.general();
+            work(&mut L2Transaction { request, route, epoch_start, plan, router, counters, events })
+        })
+    }
+
     /// The partition of the SM that asks.
     #[inline(always)]
     pub(super) fn near(&self) -> Stop {
@@ -92,7 +104,7 @@ impl L2Transaction<'_> {
     /// The slot of the line in a partition, if it is there.
     #[inline(always)]
     pub(super) fn find_in(&self, partition: &PartitionSlice) -> Option<usize> {
-        partition.tags.find(self.layout(), self.route.set as usize, self.request.line)
+        partition.tags.find(self.layout(), self.target())
     }
 
     /// Tells a partition's policy of a hit on the line.

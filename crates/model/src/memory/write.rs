@@ -125,12 +125,12 @@ impl Slice {
         let Some(limit) = l2.partial_lines else { return };
         let home = &mut self.partitions[transaction.home().partition];
         let target = transaction.target();
-        home.partial_lines.push_back(PartialLine { line: target.line, set: target.set, missing });
+        home.partial_lines.push_back(PartialLine { target, missing });
         if home.partial_lines.len() <= (limit / l2.slices).max(1) as usize {
             return;
         }
         let Some(oldest) = home.partial_lines.pop_front() else { return };
-        let Some(slot) = home.tags.find(transaction.layout(), oldest.set, oldest.line) else {
+        let Some(slot) = home.tags.find(transaction.layout(), oldest.target) else {
             return;
         };
         let level = transaction.plan.structure.l2;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use cachesim_trace::{Buffer, Launch, STORED_WARP_SIZE, Site};
 
 use super::hints::Keep;
-use super::sites::{SitePlan, program_counters};
+use super::sites::{Role, SitePlan, program_counters};
 use super::structure::Structure;
 use super::updates::SharedSitePlan;
 use crate::config::pools::{Pooling, pooling};
 use crate::config::{Config, Geometry, Indexing, Occupancy};
+use crate::host::specialise::Copies;
 use crate::observe::access::Action;
 use crate::plugin::field::Field;
 use crate::plugin::indexing::Indexer;
@@ -35,6 +36,7 @@ pub(crate) struct Plan {
     pub stacks_per_block: u64,
     /// Whether any site has its lines evicted first or last.
     pub has_priorities: bool,
+    pub has_constant_loads: bool,
     pub l1_pooling: Option<Pooling>,
     pub l1_tags: Geometry,
     pub l1_sets: Indexer,
@@ -87,13 +89,15 @@ impl Plan {
         };
         let l1_pooling = pooling(&config.l1, occupancy.l1);
         let l1_tags = l1_pooling.map_or(occupancy.l1, |pooling| pooling.tags);
+        let structure = Structure {
+            is_observed,
+            has_l2_prefetch_hints: sites.iter().any(|site| site.l2_prefetch_bytes != 0),
+            ..Structure::new(config, occupancy.l1)
+        };
         Self {
-            structure: Structure {
-                is_observed,
-                has_l2_prefetch_hints: sites.iter().any(|site| site.l2_prefetch_bytes != 0),
-                ..Structure::new(config, occupancy.l1)
-            },
+            structure: Structure { copies: Copies::new(structure), ..structure },
             config: config.clone(),
+            has_constant_loads: sites.iter().any(|site| site.role == Role::Constant),
             sites,
             shared_sites: launch.shared_sites().iter().map(plan_shared).collect(),
             prices: (info.instructions.total() > 0).then(|| Prices::new(&config.time)),

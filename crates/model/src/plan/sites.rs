@@ -7,6 +7,7 @@ use super::updates::Update;
 use crate::config::{Config, WritePolicy};
 use crate::observe::access::Action;
 use crate::random::mix;
+use crate::time::Cost;
 
 /// What an operation is to the SM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +75,8 @@ pub(crate) struct SitePlan {
     pub basic_block: u32,
     /// The highest is for stores that let loads pass, which so go last.
     pub depth: u16,
-    /// 0 where the trace counts each warp's instructions.
-    pub instructions: u32,
+    /// The other instructions that come before it; none where the trace counts each warp's.
+    pub cost: Cost,
 }
 
 fn role(site: &Site) -> Role {
@@ -116,7 +117,8 @@ impl SitePlan {
         let write_policy = if stays_in_l1 { WritePolicy::Back } else { l1.cache.write_policy };
         let store_allocates = l1.cache.write_allocate && write_policy != WritePolicy::Evict;
         let lets_loads_pass = role == Role::Store && site.lets_loads_pass;
-        let is_counted = launch.instructions.total() > 0;
+        let slots =
+            if launch.instructions.total() > 0 { 0 } else { site.instructions.min(1 << 16) };
         Self {
             role: if is_load && is_plain && !bypasses_l1 { Role::PlainLoad } else { role },
             space: site.space,
@@ -142,7 +144,7 @@ impl SitePlan {
             } else {
                 site.depth.min(u32::from(u16::MAX) - 1) as u16
             },
-            instructions: if is_counted { 0 } else { site.instructions.min(1 << 16) },
+            cost: Cost { slots, delay: slots * config.gpu.cycles_per_instruction },
         }
     }
 }

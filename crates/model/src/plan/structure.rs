@@ -5,6 +5,7 @@ use crate::config::pools::pooling;
 use crate::config::{Cache, Config, Indexing, Scheduler, WritePolicy};
 use crate::geometry::Geometry;
 use crate::host::simd::Simd;
+use crate::host::specialise::Copies;
 use crate::host::tag_store::Layout;
 use crate::host::wake_table::TableShape;
 use crate::plugin::prefetch::NO_PREFETCHER;
@@ -43,6 +44,7 @@ pub(crate) struct Structure {
     pub has_l2_prefetch_hints: bool,
     pub is_observed: bool,
     pub simd: Simd,
+    pub copies: Copies,
 }
 
 impl Level {
@@ -87,6 +89,7 @@ impl Structure {
             has_l2_prefetch_hints: false,
             is_observed: false,
             simd: Simd::detect(),
+            copies: Copies::default(),
         }
     }
 }

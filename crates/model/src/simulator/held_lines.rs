@@ -46,7 +46,8 @@ impl Simulator {
     pub fn replay_for_lines(&mut self, launch: &Launch) -> Result<(Outcome, Option<HeldLines>)> {
         let start = self.clock;
         let outcome = self.replay(launch)?;
-        let used = self.sms.iter().map(|sm| &sm.unit.l1).filter(|l1| l1.launch_start == start);
+        let used =
+            self.sms.iter().map(|sm| &sm.unit.lookups.l1).filter(|l1| l1.launch_start == start);
         let is_undisturbed = used.clone().all(|l1| l1.is_undisturbed());
         let lines = is_undisturbed.then(|| HeldLines(used.map(|l1| l1.tags.lines()).collect()));
         Ok((outcome, lines))

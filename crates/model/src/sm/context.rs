@@ -48,8 +48,6 @@ pub(super) struct Requester {
 pub(super) struct IssueContext<'a> {
     /// The cycle in which the next line is looked up.
     pub now: u64,
-    /// How many lines have been looked up in that cycle.
-    pub lookups: u32,
     /// When the epoch ends.
     pub end: u64,
     pub requester: Requester,

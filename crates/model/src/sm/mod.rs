@@ -3,11 +3,11 @@
 //! | File | Part |
 //! |---|---|
 //! | `multiprocessor`, `residents`, `workspace` | The SM's loop; its blocks and barriers; what its thread lends it |
-//! | `warp`, `program`, `window` | A warp; reading its instructions; putting its loads in batches |
+//! | `warp`, `operation`, `program`, `window` | A warp; what it does in a turn; reading its instructions; putting its loads in batches |
 //! | `work` | The time of the instructions between its accesses |
 //! | `coalesce` | From lanes' addresses to lines |
 //! | `scheduler`, `steering` | Which warp goes next, by the model's own rules and by plug-in |
-//! | `load_store`, `context` | The unit that takes one operation at a time through L1 |
+//! | `load_store`, `lookups`, `context` | The unit that takes one operation at a time; its lines' way through L1 |
 //! | `size`, `banks` | What an access to L1, and one to shared memory, costs at the data banks |
 //! | `shared_batch`, `atomics`, `constant` | What dependent shared requests, contended atomics and constant loads take |
 //! | `l1` | The cache |
@@ -22,7 +22,9 @@ mod context;
 mod joining;
 mod l1;
 mod load_store;
+mod lookups;
 mod multiprocessor;
+mod operation;
 mod port;
 mod prefetching;
 mod program;
@@ -38,5 +40,7 @@ mod work;
 mod workspace;
 
 pub(crate) use multiprocessor::Sm;
+pub(crate) use operation::{Operands, Operations};
+pub(crate) use program::Program;
 pub(crate) use warp::Warp;
 pub(crate) use workspace::{BlockEnd, Workspace};

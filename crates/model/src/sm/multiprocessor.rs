@@ -4,19 +4,18 @@
 use cachesim_trace::{Block, Result};
 
 use super::load_store::{Issued, LoadStoreUnit};
+use super::operation::Operation;
 use super::residents::{Progress, Residents};
 use super::scheduler::Schedulers;
 use super::steering::{Feedback, Steering};
 use super::warp::Warp;
-use super::window::Operation;
 use super::workspace::{BlockEnd, Workspace};
-use crate::host::prefetch::{warm_each, warm_mut};
+use crate::host::prefetch::warm_mut;
 use crate::host::wake_table::WarpSlot;
 use crate::plan::{Plan, Role, Specialised};
 use crate::random::mix;
-use crate::time::Cost;
 
-/// Instructions that take so many issue slots are booked only once L2 has sent the data that they
+/// Counted instructions that take so many issue slots are booked only once L2 has sent the data that they
 /// wait for. That costs their warp a turn, so fewer are booked at once.
 const LONG_STRETCH: u32 = 48;
 
@@ -79,12 +78,9 @@ impl Sm {
             *self.steering = Steering::new(warps, plan, seed);
         }
         let table = plan.general().structure.warps;
-        let places_before = u64::from(number) * u64::from(plan.occupancy.blocks);
         for (index, warp) in self.warps[..warps].iter_mut().enumerate() {
             warp.slot = table.slot(index);
             warp.place = (index / plan.warps_per_block) as u32;
-            warp.program.first_stack =
-                (places_before + u64::from(warp.place)) * plan.stacks_per_block;
         }
         self.unit.reset(number, plan, !seed);
         self.barriers_free = 0;
@@ -100,12 +96,12 @@ impl Sm {
     /// Begins an epoch: takes in L2's answers, and wakes the warps that waited for them.
     #[inline(always)]
     pub fn take_answers(&mut self, workspace: &Workspace) {
-        let (start, port) = (workspace.output.epoch_start, &mut self.unit.l1.port);
+        let (start, port) = (workspace.output.epoch_start, &mut self.unit.lookups.l1.port);
         self.unit.clock = self.unit.clock.max(start);
         self.schedulers.table.move_to(start);
         port.take_answers(&workspace.answered, workspace.answered_start);
         for &Sleeper { slot, ticket, pace } in &self.sleepers {
-            let answer = port.tickets.time_of(ticket).expect("L2 has answered every request");
+            let answer = port.tickets.entry(ticket);
             self.schedulers.table.wake(slot, pace.after_data(answer).earliest);
         }
         self.sleepers.clear();
@@ -140,18 +136,18 @@ impl Sm {
                     Some(self.schedulers.pick(turn, plan))
                 };
                 let Some(index) = picked else { continue };
-                if self.warps[index].window.cost.slots != 0 {
-                    let (slot, until) = (self.warps[index].slot, self.book(index, turn.time, plan));
-                    self.schedulers.table.sleep(slot, Some(until.earliest), plan.structure.warps);
+                let warp = &mut self.warps[index];
+                if warp.current().cost.slots != 0 {
+                    let until = book(warp, &mut self.schedulers, turn.time, turn.time).earliest;
+                    self.schedulers.table.sleep(warp.slot, Some(until), plan.structure.warps);
                     continue;
                 }
-                let warp = &mut self.warps[index];
                 if matches!(warp.current().role, Role::Barrier | Role::End) {
                     self.synchronise(index, plan, workspace)?;
                     continue;
                 }
-                let Workspace { guesses, output, .. } = workspace;
-                (index, self.unit.begin(warp, end, plan, guesses, output))
+                let Workspace { decoder, output, .. } = workspace;
+                (index, self.unit.begin(warp, end, plan, &decoder.coalescer.patterns.parts, output))
             };
             let (warp, output) = (&mut self.warps[index], &mut workspace.output);
             if issued == Issued::Wholly
@@ -162,7 +158,7 @@ impl Sm {
                 self.unfinished = Some(index);
             }
         };
-        if self.unit.l1.port.tickets.awaits_answers() {
+        if self.unit.lookups.l1.port.tickets.awaits_answers() {
             self.next_event = 0;
         }
         Ok(())
@@ -171,15 +167,19 @@ impl Sm {
     fn start_blocks(&mut self, plan: &Plan, workspace: &mut Workspace) -> Result<()> {
         let mut arrivals = std::mem::take(&mut self.arrivals);
         for (block, time) in arrivals.drain(..) {
-            let first = self.residents.admit(plan.warps_per_block) * plan.warps_per_block;
+            let place = self.residents.admit(plan.warps_per_block);
+            let first = place * plan.warps_per_block;
+            let places_before =
+                u64::from(self.unit.lookups.l1.port.sm) * u64::from(plan.occupancy.blocks);
+            let first_stack = (places_before + place as u64) * plan.stacks_per_block;
             let warps = &mut self.warps[first..][..plan.warps_per_block];
             warm_mut(warps, usize::MAX);
             for (index, warp) in warps.iter_mut().enumerate() {
-                warp.start(&block, index, plan)?;
+                warp.start(&block, index, first_stack, plan, workspace)?;
                 self.schedulers.rank_anew(warp.slot, plan.config.gpu.scheduler);
             }
             for index in first..first + plan.warps_per_block {
-                self.resume(index, time, plan, workspace)?;
+                self.wake(index, time);
             }
             if plan.general().structure.is_steered {
                 for index in first..first + plan.warps_per_block {
@@ -191,20 +191,6 @@ impl Sm {
         Ok(())
     }
 
-    /// Books the instructions that come before a warp's current operation, from `now` on.
-    #[inline(always)]
-    fn book(&mut self, index: usize, now: u64, plan: &Plan) -> Pace {
-        let warp = &mut self.warps[index];
-        let (mut cost, slots) =
-            (std::mem::take(&mut warp.window.cost), warp.current().instructions);
-        cost += Cost { slots, delay: slots.saturating_mul(plan.config.gpu.cycles_per_instruction) };
-        if cost.slots == 0 {
-            return Pace { earliest: now, delay: 0 };
-        }
-        let booked = self.schedulers.book(warp.slot, now.min(self.unit.clock), cost.slots);
-        Pace { earliest: booked.max(now + u64::from(cost.delay)), delay: cost.delay }
-    }
-
     /// Sets when the warp that has just issued can issue again.
     #[inline(always)]
     fn move_on(
@@ -214,26 +200,31 @@ impl Sm {
         workspace: &mut Workspace,
     ) -> Result<()> {
         let (now, table) = (self.unit.clock, plan.structure.warps);
-        let Warp { slot, ticket, hits_ready, .. } = self.warps[index];
-        let Operation { waits, role, .. } = *self.warps[index].current();
+        let warp = &mut self.warps[index];
+        let Warp { slot, ticket, hits_ready, .. } = *warp;
+        let Operation { waits, role, .. } = *warp.current();
         self.schedulers.issued(slot, waits, plan);
-        self.warps[index].advance(plan, workspace.copies, &mut workspace.decoder)?;
-        let awaits_l2 = waits && ticket > self.unit.l1.port.tickets.arrived;
-        let mut pace = if awaits_l2 && self.warps[index].window.cost.slots >= LONG_STRETCH {
+        warp.advance(plan, workspace)?;
+        let answer =
+            if waits { self.unit.lookups.l1.port.tickets.time_of(ticket) } else { Some(0) };
+        let awaits_l2 = answer != Some(0);
+        let is_long = warp.current().cost.slots >= LONG_STRETCH;
+        let mut pace = if awaits_l2 && is_long && plan.prices.is_some() {
             Pace { earliest: now, delay: 0 }
         } else {
-            self.book(index, now, plan)
+            book(warp, &mut self.schedulers, now, now)
         };
         if plan.structure.is_steered {
             let feedback = Feedback {
-                misses: Some(std::mem::take(&mut self.unit.misses)).filter(|_| role.is_load()),
+                misses: Some(std::mem::take(&mut self.unit.lookups.misses))
+                    .filter(|_| role.is_load()),
                 awaits_l2,
             };
-            self.steering.issued(index, &self.warps[index], feedback, plan);
+            self.steering.issued(index, warp, feedback, plan);
         }
         if waits {
             pace = pace.after_data(hits_ready);
-            let Some(answer) = self.unit.l1.port.tickets.time_of(ticket) else {
+            let Some(answer) = answer else {
                 self.sleepers.push(Sleeper { slot, ticket, pace });
                 self.schedulers.table.sleep(slot, None, table);
                 return Ok(());
@@ -248,17 +239,10 @@ impl Sm {
 
     /// Wakes a warp that starts, or that passes a barrier.
     #[inline(always)]
-    fn resume(
-        &mut self,
-        index: usize,
-        now: u64,
-        plan: &Plan,
-        workspace: &mut Workspace,
-    ) -> Result<()> {
-        self.warps[index].advance(plan, workspace.copies, &mut workspace.decoder)?;
-        let pace = self.book(index, now, plan);
-        self.schedulers.table.wake(self.warps[index].slot, pace.earliest);
-        Ok(())
+    fn wake(&mut self, index: usize, now: u64) {
+        let warp = &mut self.warps[index];
+        let pace = book(warp, &mut self.schedulers, self.unit.clock, now);
+        self.schedulers.table.wake(warp.slot, pace.earliest);
     }
 
     /// Stops a warp that has reached a barrier or its end.
@@ -287,15 +271,15 @@ impl Sm {
         match progress {
             Progress::Continues => {}
             Progress::Ends => {
-                workspace.block_ends.push(BlockEnd { time: now, sm: self.unit.l1.port.sm });
+                workspace.block_ends.push(BlockEnd { time: now, sm: self.unit.lookups.l1.port.sm });
             }
             Progress::PassesBarrier => {
                 self.residents.open_barrier(place, &mut workspace.released);
-                warm_each(&mut self.warps, &workspace.released);
                 let now = self.barriers_free.max(now) + u64::from(plan.config.time.barrier_latency);
                 for position in 0..workspace.released.len() {
                     let index = workspace.released[position] as usize;
-                    self.resume(index, now, plan, workspace)?;
+                    self.warps[index].advance(plan, workspace)?;
+                    self.wake(index, now);
                     if plan.structure.is_steered {
                         self.steering.resume(index, &self.warps[index], plan);
                     }
@@ -304,4 +288,16 @@ impl Sm {
         }
         Ok(())
     }
+}
+
+/// Books the instructions that come before a warp's current operation. The warp can begin them at
+/// `start`, and the SM has got as far as `clock`.
+#[inline(always)]
+fn book(warp: &mut Warp, schedulers: &mut Schedulers, clock: u64, start: u64) -> Pace {
+    let cost = std::mem::take(&mut warp.current_mut().cost);
+    if cost.slots == 0 {
+        return Pace { earliest: start, delay: 0 };
+    }
+    let booked = schedulers.book(warp.slot, start.min(clock), cost.slots);
+    Pace { earliest: booked.max(start + u64::from(cost.delay)), delay: cost.delay }
 }

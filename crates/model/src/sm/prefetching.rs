@@ -116,7 +116,7 @@ impl Prefetching {
         let (plan, requester) = (&plan.general(), Requester { untold_lanes: 0, ..requester });
         let (pc, warp, sm) = (plan.pcs[requester.site as usize], requester.warp, l1.port.sm);
         let load = Load { pc, warp, sm, time: now - plan.start, lines: &[] };
-        let context = &mut IssueContext { now, lookups: 0, end: now, requester, plan, output };
+        let context = &mut IssueContext { now, end: now, requester, plan, output };
         if let Some(listener) = &mut self.l2 {
             let shape = plan.structure.l2.shape;
             listener.ask(load, shape, |part| l1.port.prefetch_to_l2(part, context));

@@ -1,4 +1,4 @@
-//! Reading a warp's instructions from the trace, a window at a time.
+//! Reading a warp's instructions from the trace, a few windows at a time.
 //!
 //! Windows of loads are formed from the global stream alone, as a compiler moves loads ahead of shared
 //! accesses. The shared accesses that come before a window, or within the one before it, go first.
@@ -9,38 +9,52 @@ use super::atomics::list_contended;
 use super::banks::{BankCost, Banks};
 use super::coalesce::Coalescer;
 use super::constant::list_addresses;
+use super::operation::{Operands, Operation, Operations};
 use super::shared_batch::SharedBatch;
-use super::window::{LoadRun, Operation, SharedRequest, Window};
+use super::size::Size;
+use super::window::{LoadRun, form_batches};
 use super::work::Workload;
 use crate::host::bank_memo::BankMemo;
-use crate::host::lines::Lines;
+use crate::host::warming::has_read_enough;
+use crate::observe::access::{SharedAccess, SharedKind};
+use crate::observe::counters::Counters;
 use crate::plan::{Plan, Role, SitePlan, Specialised, Update};
+use crate::time::SmBusy;
 
-/// What decoding needs for a moment, shared by the warps of a thread.
+/// What decoding needs, shared by the warps of a thread.
 #[derive(Default)]
-pub(super) struct Decoder {
+pub(crate) struct Decoder {
     instruction: Instruction,
-    coalescer: Coalescer,
+    pub(super) coalescer: Coalescer,
     bank_costs: BankMemo<BankCost>,
+    /// What shared requests come to. That does not depend on when they issue.
+    pub counters: Counters,
+    pub busy: SmBusy,
 }
 
 /// What is left of one warp's instructions.
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Program {
-    /// Its shared accesses, once it has run a launch that has any.
-    shared: Option<Box<WarpCursor>>,
     /// The first of the stacks that belong to its block's place in the SM.
-    pub(super) first_stack: u64,
+    first_stack: u64,
     work: Workload,
     global: WarpCursor,
+    shared: WarpCursor,
 }
 
 impl Program {
-    pub(super) fn start(&mut self, block: &Block, warp: u32, plan: &Plan) -> Result<()> {
+    pub(super) fn start(
+        &mut self,
+        block: &Block,
+        warp: u32,
+        first_stack: u64,
+        plan: &Plan,
+    ) -> Result<()> {
         let warp_size = plan.config.gpu.warp_size;
+        self.first_stack = first_stack;
         if !plan.shared_sites.is_empty() {
-            self.shared.get_or_insert_default().start_shared(block, warp, warp_size)?;
+            self.shared.start_shared(block, warp, warp_size)?;
         }
         if let Some(prices) = &plan.prices {
             self.work.start(block, warp * warp_size, prices)?;
@@ -48,80 +62,74 @@ impl Program {
         self.global.start(block, warp, warp_size)
     }
 
-    /// The encoded bytes that come next.
+    /// The encoded bytes that come next in each stream.
     #[inline(always)]
-    pub fn upcoming(&self) -> &[u8] {
-        self.global.upcoming()
+    pub fn upcoming(&self) -> [&[u8]; 3] {
+        [self.global.upcoming(), self.shared.upcoming(), self.work.upcoming()]
     }
 
-    /// The same of its instruction counts.
-    #[inline(always)]
-    pub fn upcoming_work(&self) -> &[u8] {
-        self.work.upcoming()
-    }
-
-    /// Replaces `window` by the next one.
+    /// Replaces `operations` by the next few, and gives whether those are the last.
     #[inline(always)]
     pub(super) fn read(
         &mut self,
-        window: &mut Window,
+        operations: &mut Operations,
         plan: &Specialised,
         decoder: &mut Decoder,
-    ) -> Result<()> {
-        window.clear();
-        if !plan.shared_sites.is_empty() {
-            self.read_shared(window, plan, decoder)?;
-            if !window.operations.is_empty() {
-                return Ok(());
+    ) -> Result<bool> {
+        operations.clear(plan.has_constant_loads || plan.structure.is_observed);
+        loop {
+            let first = operations.all.len();
+            if plan.shared_sites.is_empty() || !self.read_shared(operations, plan, decoder)? {
+                self.read_window(operations, plan, decoder)?;
+                let leader = &mut operations.all[first];
+                let has_ended = leader.role == Role::End;
+                if let Some(prices) = &plan.prices {
+                    let step = if has_ended { u64::MAX } else { decoder.instruction.step };
+                    leader.cost = self.work.take_all(step, prices)?;
+                }
+                if has_ended || leader.role == Role::Atomic {
+                    return Ok(has_ended);
+                }
+            }
+            if has_read_enough(operations) {
+                return Ok(false);
             }
         }
-        self.read_global(window, plan, decoder)?;
-        if let Some(prices) = &plan.prices {
-            let has_ended = window.operations.last().is_some_and(|last| last.role == Role::End);
-            let step = if has_ended { u64::MAX } else { decoder.instruction.step };
-            window.cost = self.work.take_all(step, prices)?;
-        }
-        Ok(())
     }
 
+    /// Adds the operations of one window of the global stream.
     #[inline(always)]
-    fn read_global(
+    fn read_window(
         &mut self,
-        window: &mut Window,
+        operations: &mut Operations,
         plan: &Specialised,
         decoder: &mut Decoder,
     ) -> Result<()> {
-        let (gpu, mut run) = (&plan.config.gpu, LoadRun::default());
+        let (first, mut count, mut run) = (operations.all.len(), 0, LoadRun::default());
         loop {
-            if !window.operations.is_empty() {
+            if count > 0 {
                 let Some(index) = self.global.peek()? else { break };
                 if !plan.sites.get(index).is_some_and(|site| run.admits(index, site)) {
                     break;
                 }
             }
             if !self.global.next(&mut decoder.instruction)? {
-                window.operations.push(Operation::bare(Role::End));
+                operations.all.push(Operation::bare(Role::End));
                 return Ok(());
             }
             let index = decoder.instruction.site as usize;
             let site = &plan.sites[index];
-            let Some(operation) = self.operation(site, window, plan, decoder) else { continue };
-            window.operations.push(operation);
-            if site.stands_alone && window.operations.len() == 1 {
+            let Some(operation) = self.operation(site, operations, plan, decoder) else { continue };
+            operations.all.push(operation);
+            count += 1;
+            if site.stands_alone && count == 1 {
                 return Ok(());
             }
-            // Constant loads and stores take no place in a batch, but a window cannot grow without end.
-            let is_last = match site.role {
-                Role::Constant | Role::Store => {
-                    window.operations.len() >= 2 * gpu.max_batch as usize
-                }
-                _ => run.ends_with(index, site, gpu),
-            };
-            if is_last {
+            if run.ends_with(index, site, count, &plan.config.gpu) {
                 break;
             }
         }
-        window.form_batches();
+        form_batches(&mut operations.all[first..], &run);
         Ok(())
     }
 
@@ -130,13 +138,12 @@ impl Program {
     fn operation(
         &self,
         site: &SitePlan,
-        window: &mut Window,
+        Operations { listed_lines, rare, .. }: &mut Operations,
         plan: &Specialised,
         Decoder { instruction, coalescer, .. }: &mut Decoder,
     ) -> Option<Operation> {
-        let shape = plan.structure.l1.shape;
-        let address = instruction.span_starts().first().copied();
-        let lines = match site.role {
+        let (address, lanes) = (instruction.span_starts().first(), instruction.mask.count_ones());
+        let (operands, size) = match site.role {
             Role::PlainLoad | Role::Load | Role::Store | Role::Atomic => {
                 address?;
                 if site.space == Space::Local
@@ -145,37 +152,31 @@ impl Program {
                     instruction.place_stacks(self.first_stack, stack_bytes);
                 }
                 if site.role == Role::Atomic {
-                    window.rare.contended_lines.clear();
+                    rare.contended_lines.clear();
                     if site.update != Update::Combined {
-                        list_contended(
-                            instruction,
-                            shape.line_shift,
-                            &mut window.rare.contended_lines,
-                        );
+                        let line_shift = plan.structure.l1.shape.line_shift;
+                        list_contended(instruction, line_shift, &mut rare.contended_lines);
                     }
                 }
-                coalescer.coalesce(instruction, site.bytes, shape, &mut window.listed_lines)
+                let (lines, size) = coalescer.coalesce(instruction, site.bytes, plan, listed_lines);
+                (Operands::Lines(lines), size.handing_over(lanes * site.bytes, plan))
             }
             Role::Constant => {
                 address?;
-                if window.operations.iter().all(|earlier| earlier.role != Role::Constant) {
-                    window.rare.constant_addresses.clear();
-                }
-                let first = window.rare.constant_addresses.len() as u32;
-                list_addresses(instruction, &mut window.rare.constant_addresses);
-                Lines::Listed { first, count: window.rare.constant_addresses.len() as u32 - first }
+                let first = rare.constant_addresses.len() as u32;
+                list_addresses(instruction, &mut rare.constant_addresses);
+                let count = rare.constant_addresses.len() as u32 - first;
+                (Operands::Constants { first, count }, Size::default())
             }
-            Role::Barrier | Role::InvalidateL1 => Lines::NONE,
+            Role::Barrier | Role::InvalidateL1 => (Operands::None, Size::default()),
             Role::Shared | Role::Skip | Role::End => return None,
         };
-        let lanes = instruction.mask.count_ones();
-        let least_cycles = (lanes * site.bytes).div_ceil(4 * plan.structure.banks.max(32));
         Some(Operation {
-            lines,
+            operands,
+            cost: site.cost,
             site: instruction.site,
-            instructions: site.instructions,
+            size,
             depth: site.depth,
-            least_cycles: least_cycles.min(u8::MAX.into()) as u8,
             lanes: lanes as u8,
             role: site.role,
             space: site.space,
@@ -184,47 +185,66 @@ impl Program {
     }
 
     /// Makes one operation of up to `gpu.max_batch` shared accesses, if any come before the next
-    /// global instruction. The warp waits for it if any of them has a result.
+    /// global instruction, and gives whether they do. The warp waits if any of them has a result.
     #[inline(always)]
     fn read_shared(
         &mut self,
-        window: &mut Window,
-        plan: &Plan,
-        Decoder { instruction, bank_costs, .. }: &mut Decoder,
-    ) -> Result<()> {
-        let Some(shared) = &mut self.shared else { return Ok(()) };
+        Operations { all, rare, .. }: &mut Operations,
+        plan: &Specialised,
+        Decoder { instruction, bank_costs, counters, busy, .. }: &mut Decoder,
+    ) -> Result<bool> {
         let last_step = self.global.peek_step()?.unwrap_or(u64::MAX);
-        let (banks, mut batch) = (Banks::new(&plan.config), SharedBatch::default());
-        while window.shared_requests.len() < plan.config.gpu.max_batch as usize
-            && shared.peek_step()?.is_some_and(|step| step <= last_step)
-            && shared.next(instruction)?
+        let (config, mut batch) = (&plan.config, SharedBatch::default());
+        let (mut count, mut size) = (0, Size::default());
+        while count < config.gpu.max_batch as u16
+            && self.shared.peek_step()?.is_some_and(|step| step <= last_step)
+            && self.shared.next(instruction)?
         {
             let site = &plan.shared_sites[instruction.site as usize];
-            let class = site.bytes << 8 | site.kind as u32;
-            let cost = bank_costs.cost(instruction, class, plan.config.l1.bank_width, || {
-                banks.cost_of(site.kind, site.bytes, instruction)
+            let class = (site.bytes as u16) << 4 | site.kind as u16;
+            let cost = bank_costs.cost(instruction, class, config.l1.bank_width, || {
+                Banks::new(config).cost_of(site.kind, site.bytes, instruction)
             });
-            window.shared_requests.push(SharedRequest {
-                address: instruction.span_starts().first().copied().unwrap_or(0),
+            let access = SharedAccess {
                 site: instruction.site,
                 kind: site.kind,
-                lanes: instruction.mask.count_ones() as u8,
-                wavefronts: cost.wavefronts as u16,
-                conflicts: cost.conflicts as u16,
-                cycles: batch.add(instruction, site, cost, &plan.config.time),
-            });
+                address: instruction.span_starts().first().copied().unwrap_or(0),
+                lanes: instruction.mask.count_ones(),
+                wavefronts: cost.wavefronts,
+                conflicts: cost.conflicts,
+                ..SharedAccess::default()
+            };
+            counters.add_shared(&access);
+            if plan.structure.is_observed {
+                rare.shared_accesses.push(access);
+            }
+            let cycles = batch.add(instruction, site, cost, &config.time);
+            match site.kind {
+                SharedKind::Atomic | SharedKind::CompareAndSwap | SharedKind::Increment => {
+                    busy.shared_atomics += u64::from(cycles);
+                }
+                _ => busy.shared += u64::from(cycles),
+            }
+            size.bank_cycles += cycles;
+            count += 1;
         }
-        if window.shared_requests.is_empty() {
-            return Ok(());
+        if count == 0 {
+            return Ok(false);
         }
-        window
-            .operations
-            .push(Operation { waits: batch.has_result, ..Operation::bare(Role::Shared) });
-        window.shared_delay = batch.delay;
+        let first = match plan.structure.is_observed {
+            true => rare.shared_accesses.len() as u32 - u32::from(count),
+            false => 0,
+        };
+        let mut operation = Operation {
+            operands: Operands::Shared { first, count, delay: batch.delay },
+            size,
+            waits: batch.has_result,
+            ..Operation::bare(Role::Shared)
+        };
         if let Some(prices) = &plan.prices {
-            let requests = window.shared_requests.len() as u64;
-            window.cost = self.work.take_share(last_step, requests, prices)?;
+            operation.cost = self.work.take_share(last_step, count.into(), prices)?;
         }
-        Ok(())
+        all.push(operation);
+        Ok(true)
     }
 }

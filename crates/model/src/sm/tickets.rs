@@ -11,14 +11,16 @@ pub(super) const NO_TICKET: u64 = 0;
 
 #[derive(Default)]
 pub(super) struct Tickets {
-    /// The highest ticket whose data is here. Each later one holds an MSHR.
-    pub arrived: u64,
+    /// What has come by this time is here. Every other ticket holds an MSHR.
+    now: u64,
+    /// The tickets up to this one are here, and have given up their entries.
+    forgotten: u64,
     /// The highest ticket whose time is known.
     known: u64,
     /// The highest ticket that has been given out.
     pub sent: u64,
-    /// A ring with an entry for each ticket that has not arrived: its time if that is known, and else
-    /// the [`RequestId`] to find it under.
+    /// A ring with an entry for each later ticket: its time if that is known, and else the
+    /// [`RequestId`] to find it under.
     entries: Vec<u64>,
 }
 
@@ -44,7 +46,7 @@ impl RequestId {
 impl Tickets {
     pub fn reset(&mut self) {
         let mut entries = std::mem::take(&mut self.entries);
-        entries.resize(entries.len().max(16), 0);
+        entries.resize(entries.len().max(64), 0);
         *self = Self { entries, ..Self::default() };
     }
 
@@ -53,26 +55,30 @@ impl Tickets {
         ticket as usize & (self.entries.len() - 1)
     }
 
-    /// Brings `arrived` up to date.
     #[inline(always)]
     pub fn move_to(&mut self, now: u64) {
-        let mut arrived = self.arrived;
-        while arrived < self.known && self.entries[self.place(arrived + 1)] <= now {
-            arrived += 1;
-        }
-        self.arrived = arrived;
+        self.now = now;
     }
 
-    /// A time by which a ticket's data is here, unless L2 has yet to say.
+    /// When a ticket's data comes: 0 if it is here, and `None` if L2 has yet to say.
     #[inline(always)]
     pub fn time_of(&self, ticket: u64) -> Option<u64> {
-        if ticket > self.known {
-            None
-        } else if ticket > self.arrived {
-            Some(self.entries[self.place(ticket)])
-        } else {
-            Some(0)
+        if ticket <= self.forgotten {
+            return Some(0);
         }
+        let time = (ticket <= self.known).then(|| self.entry(ticket))?;
+        Some(if time > self.now { time } else { 0 })
+    }
+
+    /// The time that L2 has given for a ticket that has not been forgotten.
+    #[inline(always)]
+    pub fn entry(&self, ticket: u64) -> u64 {
+        self.entries[self.place(ticket)]
+    }
+
+    #[inline(always)]
+    pub fn has_arrived(&self, ticket: u64) -> bool {
+        self.time_of(ticket) == Some(0)
     }
 
     /// Whether L2 has yet to say when some ticket's data comes.
@@ -95,10 +101,8 @@ impl Tickets {
 
     #[inline(always)]
     fn push(&mut self, entry: u64) {
-        if self.sent - self.arrived == self.entries.len() as u64 {
-            std::hint::cold_path();
-            // Doubling the ring puts each entry in both of the places that its ticket could have.
-            self.entries.extend_from_within(..);
+        if self.sent - self.forgotten == self.entries.len() as u64 {
+            self.make_room();
         }
         self.sent += 1;
         let place = self.place(self.sent);
@@ -106,17 +110,36 @@ impl Tickets {
         host_prefetch(&self.entries, place + 16);
     }
 
+    /// Forgets what has arrived. A ring that is still nearly full is doubled, which puts each entry in
+    /// both of the places that its ticket could have.
+    #[cold]
+    fn make_room(&mut self) {
+        let mut step = self.entries.len() as u64;
+        while step > 0 {
+            if self.has_arrived(self.forgotten + step) {
+                self.forgotten += step;
+            }
+            step /= 2;
+        }
+        if 4 * (self.sent - self.forgotten) > 3 * self.entries.len() as u64 {
+            self.entries.extend_from_within(..);
+        }
+    }
+
     /// Takes in the answers to the requests of the epoch that began at `start`. None arrives before
     /// one that was sent ahead of it.
     #[inline(always)]
     pub fn take_answers(&mut self, answered: &[Vec<Request>], start: u64) {
         let mut latest = self.time_of(self.known).unwrap_or(0);
-        for ticket in self.known + 1..self.sent + 1 {
-            let place = self.place(ticket);
-            let RequestId { shard, index } = RequestId::unpack(self.entries[place]);
-            host_prefetch(&answered[shard], index + 16);
-            latest = latest.max(start + u64::from(answered[shard][index].time));
-            self.entries[place] = latest;
+        let (first, count) = (self.place(self.known + 1), (self.sent - self.known) as usize);
+        let (wrapped, from_first) = self.entries.split_at_mut(first);
+        let before_end = count.min(from_first.len());
+        for entries in [&mut from_first[..before_end], &mut wrapped[..count - before_end]] {
+            for entry in entries {
+                let RequestId { shard, index } = RequestId::unpack(*entry);
+                latest = latest.max(start + u64::from(answered[shard][index].time));
+                *entry = latest;
+            }
         }
         self.known = self.sent;
     }

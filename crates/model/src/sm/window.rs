@@ -1,135 +1,31 @@
-//! A warp's next few instructions, coalesced and in the order that a compiler would issue them.
+//! The order in which a compiler would issue a warp's loads.
 //!
 //! A *window* is a run of loads that can be in flight together, with the stores that they may
-//! pass, or any one other operation. Its loads
-//! go out in *batches*, one for each depth of dependence, and the warp waits after each.
+//! pass, or any one other operation. Its loads go out in *batches*, one for each depth of
+//! dependence, and the warp waits after each.
 
-use cachesim_trace::Space;
-
-use super::atomics::Contended;
-use crate::cache::LinePart;
+use super::operation::Operation;
 use crate::config::Gpu;
-use crate::host::lines::Lines;
-use crate::observe::access::SharedKind;
 use crate::plan::{Role, SitePlan};
-use crate::time::Cost;
 
-/// What a warp does in one turn: a coalesced instruction, or a batch of shared requests.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Operation {
-    pub lines: Lines,
-    pub site: u32,
-    /// The other instructions that come before it, in a trace that has no instruction counts.
-    pub instructions: u32,
-    /// How many loads its address depends on, one after another.
-    pub depth: u16,
-    /// The least that it takes at the banks, which hand over so much in a cycle whatever its addresses.
-    pub least_cycles: u8,
-    /// How many lanes are active.
-    pub lanes: u8,
-    pub role: Role,
-    pub space: Space,
-    /// Whether the warp then waits for all that it has asked for.
-    pub waits: bool,
-}
-
-impl Operation {
-    /// An operation that no site of the global stream stands behind.
-    pub const fn bare(role: Role) -> Self {
-        Self {
-            lines: Lines::NONE,
-            site: 0,
-            instructions: 0,
-            depth: 0,
-            least_cycles: 0,
-            lanes: 0,
-            role,
-            space: Space::Global,
-            waits: false,
-        }
+/// Sorts a run of loads by depth. The first load of each batch takes over the arithmetic of all
+/// of them, and the last makes the warp wait.
+#[inline(always)]
+pub(super) fn form_batches(window: &mut [Operation], run: &LoadRun) {
+    if run.is_out_of_order {
+        window.sort_by_key(|operation| operation.depth);
     }
-}
-
-/// One request to shared memory, with its cost at the banks.
-#[derive(Clone, Copy)]
-pub(super) struct SharedRequest {
-    /// That of its first active lane.
-    pub address: u64,
-    pub site: u32,
-    pub kind: SharedKind,
-    pub lanes: u8,
-    pub wavefronts: u16,
-    pub conflicts: u16,
-    pub cycles: u32,
-}
-
-#[derive(Default)]
-#[repr(C)]
-pub(crate) struct Window {
-    pub operations: Vec<Operation>,
-    /// The operation that the warp is at.
-    position: usize,
-    /// The instructions that come before the window, until they have been booked.
-    pub(super) cost: Cost,
-    /// The lines of those operations that need a list.
-    pub listed_lines: Vec<LinePart>,
-    /// The requests of an operation with [`Role::Shared`].
-    pub(super) shared_requests: Vec<SharedRequest>,
-    /// The cycles for which those wait for one another.
-    pub(super) shared_delay: u32,
-    pub(super) rare: Box<RareLists>,
-}
-
-/// What few windows have. It is kept apart so that warps stay small.
-#[derive(Default)]
-pub(super) struct RareLists {
-    /// The addresses of the operations with [`Role::Constant`], whose [`Lines::Listed`] point here.
-    pub constant_addresses: Vec<u64>,
-    /// Those of an operation with [`Role::Atomic`].
-    pub contended_lines: Vec<Contended>,
-}
-
-impl Window {
-    #[inline(always)]
-    pub(super) fn clear(&mut self) {
-        self.operations.clear();
-        self.listed_lines.clear();
-        self.shared_requests.clear();
-        self.position = 0;
-    }
-
-    #[inline(always)]
-    pub(super) fn current(&self) -> &Operation {
-        &self.operations[self.position]
-    }
-
-    /// Moves on to the next operation, and gives false if there is none.
-    #[inline(always)]
-    pub(super) fn advance(&mut self) -> bool {
-        self.position += 1;
-        self.position < self.operations.len()
-    }
-
-    /// Sorts a run of loads by depth. The first load of each batch takes over the arithmetic of all
-    /// of them, and the last makes the warp wait.
-    #[inline(always)]
-    pub(super) fn form_batches(&mut self) {
-        let operations = &mut self.operations[..];
-        let (mut previous_depth, mut is_sorted) = (0, true);
-        for load in operations.iter().filter(|operation| operation.role != Role::Constant) {
-            is_sorted &= previous_depth <= load.depth;
-            previous_depth = load.depth;
-        }
-        if !is_sorted {
-            operations.sort_by_key(|operation| operation.depth);
-        }
-        for index in (0..operations.len()).rev() {
-            let depth = operations[index].depth;
-            match operations.get_mut(index + 1).filter(|next| next.depth == depth) {
-                Some(next) => {
-                    operations[index].instructions += std::mem::take(&mut next.instructions)
-                }
-                None => operations[index].waits = operations[index].role != Role::Store,
+    let mut first = 0;
+    for index in 0..window.len() {
+        let depth = window[index].depth;
+        match window.get_mut(index + 1).filter(|next| next.depth == depth) {
+            Some(next) => {
+                let cost = std::mem::take(&mut next.cost);
+                window[first].cost += cost;
+            }
+            None => {
+                window[index].waits = window[index].role != Role::Store;
+                first = index + 1;
             }
         }
     }
@@ -143,6 +39,9 @@ pub(super) struct LoadRun {
     repeats: u32,
     latest_site: usize,
     basic_block: u32,
+    /// That of the latest load or store.
+    depth: u16,
+    is_out_of_order: bool,
 }
 
 impl LoadRun {
@@ -162,9 +61,23 @@ impl LoadRun {
         site.basic_block == self.basic_block && (!repeats || is_unrolled)
     }
 
-    /// Adds a load, and gives whether it is the run's last.
+    /// Adds an instruction, with which the window has so many `operations`, and gives whether it is
+    /// the last.
     #[inline(always)]
-    pub fn ends_with(&mut self, index: usize, site: &SitePlan, gpu: &Gpu) -> bool {
+    pub fn ends_with(
+        &mut self,
+        index: usize,
+        site: &SitePlan,
+        operations: usize,
+        gpu: &Gpu,
+    ) -> bool {
+        if site.role != Role::Constant {
+            self.is_out_of_order |= site.depth < std::mem::replace(&mut self.depth, site.depth);
+        }
+        // Constant loads and stores take no place in a batch, but a window cannot grow without end.
+        if matches!(site.role, Role::Constant | Role::Store) {
+            return operations >= 2 * gpu.max_batch as usize;
+        }
         self.loads += 1;
         self.latest_site = index;
         self.basic_block = site.basic_block;

@@ -1,11 +1,8 @@
 //! What an SM needs from the thread that runs it.
 
 use super::context::Output;
-use super::program::Decoder;
-use crate::host::slot_guesses::SlotGuesses;
-use crate::host::specialise::Copies;
+use super::program::{Decoder, Program};
 use crate::memory::{Request, Router};
-use crate::plan::Plan;
 
 /// When, and on which SM, a block ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,24 +19,24 @@ pub(crate) struct Workspace {
     /// When that epoch began.
     pub answered_start: u64,
     pub block_ends: Vec<BlockEnd>,
-    pub copies: Copies,
-    pub(super) decoder: Decoder,
-    pub(super) guesses: SlotGuesses,
+    pub decoder: Decoder,
+    /// Those that have been read to their end. Most warps are short, and all use the same one.
+    #[expect(clippy::vec_box, reason = "they move to and from warps")]
+    pub(super) spare_programs: Vec<Box<Program>>,
     /// The warps that a barrier is releasing.
     pub(super) released: Vec<u32>,
 }
 
 impl Workspace {
     /// For SMs whose requests go to so many shards of slices.
-    pub fn new(plan: &Plan, router: &Router, shards: usize) -> Self {
+    pub fn new(router: &Router, shards: usize) -> Self {
         Self {
             output: Output::new(router, shards),
             answered: vec![Vec::new(); shards],
             answered_start: 0,
             block_ends: Vec::new(),
-            copies: Copies::new(plan),
             decoder: Decoder::default(),
-            guesses: SlotGuesses::default(),
+            spare_programs: Vec::new(),
             released: Vec::new(),
         }
     }

@@ -31,9 +31,25 @@ static TABLES: [[u16; 1024]; 3] = {
 };
 
 /// Higher bits take part too, but their columns are not known, so any hash stands for them.
+const fn unknown_part(high: u64) -> u16 {
+    (spread(high) >> 55) as u16
+}
+
+/// That hash, for the addresses of up to 47 bits that GPUs give out.
+static HIGH: [u16; 2048] = {
+    let (mut table, mut high) = ([0; 2048], 0);
+    while high < table.len() {
+        table[high] = unknown_part(high as u64);
+        high += 1;
+    }
+    table
+};
+
 #[inline(always)]
 pub(crate) fn set_of(line: u64) -> u64 {
     let part = |table: usize, mask: u64| TABLES[table][(line >> (10 * table) & mask) as usize];
     let measured = part(0, 1023) ^ part(1, 1023) ^ part(2, 511);
-    (u64::from(measured) ^ spread(line >> COLUMNS.len()) >> 55) % SETS
+    let high = line >> COLUMNS.len();
+    let unknown = HIGH.get(high as usize).map_or_else(|| unknown_part(high), |&known| known);
+    u64::from(measured ^ unknown) % SETS
 }

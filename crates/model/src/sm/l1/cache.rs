@@ -170,7 +170,7 @@ impl L1 {
         self.dirty[slot].granules = 0;
         let (part, plan) = (LinePart { line, granules }, &plan.general());
         let requester = Requester { site: writer, untold_lanes: 0, ..cause };
-        let context = &mut IssueContext { now, lookups: 0, end: now, requester, plan, output };
+        let context = &mut IssueContext { now, end: now, requester, plan, output };
         self.observe(Action::WriteBack, Finding::bypass(part), context);
         self.port.send(Action::WriteBack, part, Answer::Unneeded, context);
     }

@@ -1,6 +1,7 @@
 //! Prefetching into L1.
 
 use super::cache::L1;
+use super::claim::locate;
 use super::request::{Claim, LineRequest};
 use crate::cache::{Finding, LinePart};
 use crate::observe::access::Action;
@@ -41,11 +42,11 @@ impl L1 {
         context: &mut IssueContext,
     ) -> u32 {
         let (plan, shape) = (context.plan, context.plan.structure.l1.shape);
-        let skips_l1 = plan.bypassed_lines.iter().any(|lines| lines.contains(&part.line));
+        let skips_l1 = plan.bypassed_lines.iter().any(|lines| lines.contains(&{ part.line }));
         if skips_l1 || !self.port.has_room(context.now, plan) {
             return 0;
         }
-        let mut request = LineRequest::from(part);
+        let mut request = locate(part, plan);
         self.claim_for_prefetch(&mut request, plan);
         let before = self.contents_before(request);
         let mut contents = before.unwrap_or_default();
@@ -59,7 +60,7 @@ impl L1 {
         let finding = Finding { allocates: true, evicts: request.evicts(), ..found };
         self.observe(Action::Prefetch, finding, context);
         let ticket = self.port.send(Action::Read, fetched, Answer::Needed, context);
-        contents.expect(granules, self.port.tickets.arrived, ticket);
+        contents.expect(granules, self.has_arrived(contents), ticket);
         self.lines[request.slot()] = contents;
         unread.take(request, 0);
         unread.0[request.slot()] |= granules;

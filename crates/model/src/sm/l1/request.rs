@@ -1,9 +1,9 @@
 //! One line of an instruction, and the slot that it has claimed.
 
-use crate::cache::LinePart;
+use crate::cache::{LinePart, Target};
 
 /// What became of a line in L1's tags.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Claim {
     /// It was in the slot, and stays.
     Found,
@@ -12,15 +12,17 @@ pub(super) enum Claim {
     /// It was in the slot, and has left.
     Dropped,
     /// It has no slot, or L1 was not asked.
+    #[default]
     Nothing,
 }
 
 const NO_VICTIM: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::sm) struct LineRequest {
     line: u64,
     pub granules: u32,
+    /// Its set, until it has claimed a slot.
     slot: u32,
     /// The slot of the line that has left to make room, or [`NO_VICTIM`].
     victim: u32,
@@ -29,14 +31,18 @@ pub(in crate::sm) struct LineRequest {
     pub bypasses: bool,
 }
 
-impl From<LinePart> for LineRequest {
-    #[inline(always)]
-    fn from(LinePart { line, granules }: LinePart) -> Self {
-        Self { line, granules, slot: 0, victim: NO_VICTIM, claim: Claim::Nothing, bypasses: false }
-    }
-}
-
 impl LineRequest {
+    #[inline(always)]
+    pub(super) fn new(LinePart { line, granules }: LinePart, set: usize) -> Self {
+        Self { line, granules, slot: set as u32, victim: NO_VICTIM, ..Self::default() }
+    }
+
+    /// Only before it has claimed a slot.
+    #[inline(always)]
+    pub(super) fn target(&self) -> Target {
+        Target { set: self.slot as usize, line: self.line }
+    }
+
     #[inline(always)]
     pub fn part(&self) -> LinePart {
         LinePart { line: self.line, granules: self.granules }

@@ -61,6 +61,7 @@ impl L1 {
         self.observe_load(request, context);
         let shape = context.plan.structure.l1.shape;
         let mut contents = self.contents_before(request).unwrap_or_default();
+        let has_arrived = !request.was_present() || self.has_arrived(contents);
         let absent = request.granules & !contents.valid;
         // A load that takes no line has nowhere to put more than it wants.
         let granules = if request.stays() {
@@ -71,7 +72,7 @@ impl L1 {
         let fetched = LinePart { granules, ..request.part() };
         let ticket = self.port.send(Action::Read, fetched, Answer::Needed, context);
         if request.stays() {
-            contents.expect(granules, self.port.tickets.arrived, ticket);
+            contents.expect(granules, has_arrived, ticket);
             self.lines[request.slot()] = contents;
         }
         Ok(Served { misses: shape.sectors.count(absent), ticket })
@@ -86,6 +87,12 @@ impl L1 {
         })
     }
 
+    /// Whether all that was asked for of a line is there.
+    #[inline(always)]
+    pub(super) fn has_arrived(&self, contents: Contents) -> bool {
+        self.port.tickets.has_arrived(contents.ready)
+    }
+
     /// What L1 had of a line before this request, if it had the line.
     #[inline(always)]
     pub(super) fn contents_before(&self, request: LineRequest) -> Option<Contents> {
@@ -95,9 +102,10 @@ impl L1 {
     #[inline(always)]
     fn observe_load(&mut self, request: LineRequest, context: &mut IssueContext) {
         if context.plan.structure.is_observed {
-            let (contents, arrived) = (self.contents_before(request), self.port.tickets.arrived);
+            let contents = self.contents_before(request);
+            let awaited = contents.filter(|&contents| !self.has_arrived(contents));
             let finding = Finding {
-                in_flight: contents.unwrap_or_default().in_flight(request.granules, arrived),
+                in_flight: awaited.map_or(0, |contents| contents.arriving & request.granules),
                 allocates: context.site().allocates,
                 evicts: request.evicts(),
                 ..Finding::new(request.part(), contents.map(|contents| contents.valid))

@@ -55,6 +55,11 @@ impl<T> ByKernel<T> {
         }
     }
 
+    /// The same for a value that is only lent, and so has to be copied if it is the `first`.
+    pub fn add_with(&self, id: &LaunchId, first: impl FnOnce() -> T, add: impl FnOnce(&mut T)) {
+        lock(&self.0).entry(kernel_key(id)).and_modify(add).or_insert_with(first);
+    }
+
     /// The sums in trace order, each under the names of its kernel's first launch.
     pub fn in_order(self, results: &Results) -> impl Iterator<Item = (LaunchId, T)> {
         let mut totals = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -29,9 +29,9 @@ pub struct Job<'a> {
     pub passes_on_l2: bool,
     /// How many blocks each of the launch's stands for: more than 1 where it is only a sample.
     pub scale: f64,
-    /// Its digest, if an earlier launch had the same and so did the same.
+    /// Its digest, where another launch with the same one would do the same.
     #[doc(hidden)]
-    pub repeated: Option<u128>,
+    pub digest: Option<u128>,
     /// Its place among the benchmark's launches.
     pub(crate) position: usize,
 }
@@ -56,7 +56,7 @@ pub trait Probe: Sync {
     /// Begins to watch a launch, or with `None` lets it pass.
     fn watch<'a>(&'a self, job: Job<'a>) -> Result<Option<Box<dyn Watch + 'a>>>;
 
-    /// Counts a launch that is `repeated` without watching it, if it can, and says whether it did.
+    /// Counts a launch that repeats an earlier one without watching it, if it can, and says whether it did.
     #[doc(hidden)]
     fn recall(&self, _job: Job) -> bool {
         false

@@ -22,7 +22,11 @@ impl Layout {
 
     /// Their values in one row.
     pub fn cells(&self, subject: &Subject) -> Vec<Cell> {
-        self.0.iter().map(|column| column.cell(subject)).collect()
+        let mut cells = Vec::with_capacity(self.0.len());
+        for column in &self.0 {
+            cells.push(column.cell(subject));
+        }
+        cells
     }
 
     /// Puts rows of [`cells`](Self::cells) under the columns' names.

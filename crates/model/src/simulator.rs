@@ -12,7 +12,6 @@ use crate::SECTOR_BYTES;
 use crate::config::{Config, ConfigError, Occupancy};
 use crate::engine::{Engine, Replayed};
 use crate::memory::{HostWrite, Router, Slice};
-use crate::observe::classify::Classifier;
 use crate::observe::counters::Counters;
 use crate::observe::events::{Classifiers, EventSink};
 use crate::observe::observer::Observer;
@@ -141,13 +140,13 @@ impl Simulator {
 
     fn run(&mut self, launch: &Launch, observer: Option<&mut dyn Observer>) -> Result<Outcome> {
         let maker = Maker { config: &self.config, ledger: &self.ledger };
-        let plan = Plan::new(maker, launch, self.clock, observer.is_some());
+        let plan = Plan::new(maker, launch, self.clock, observer.as_deref());
         let router = Router::new(maker);
         self.prepare_l2(launch, &plan, &router);
         let Self { config, sms, slices, classifiers, ledger, progress, .. } = self;
         sms.resize_with(config.gpu.sms as usize, Sm::default);
         if let Some(classifiers) = classifiers {
-            classifiers.l1 = Classifier::new(config.gpu.sms, plan.occupancy.l1, 1);
+            classifiers.l1.reset(config.gpu.sms, plan.occupancy.l1, 1);
         }
         let sink =
             observer.map(|observer| EventSink { observer, classifiers: classifiers.as_mut() });
@@ -207,7 +206,7 @@ impl Simulator {
             }
             if let Some(classifiers) = classifiers {
                 let (geometry, slices) = (config.l2_geometry(), router.slices as u32);
-                classifiers.l2 = Classifier::new(config.l2.partitions, geometry, slices);
+                classifiers.l2.reset(config.l2.partitions, geometry, slices);
             }
         }
         slices.iter_mut().for_each(|slice| slice.begin_launch(plan));

@@ -5,6 +5,7 @@
 
 use cachesim_model::SECTOR_BYTES;
 use cachesim_model::config::Cache;
+use cachesim_trace::lanes;
 
 use super::NEVER;
 
@@ -59,26 +60,27 @@ impl FillTable {
         if distance == NEVER {
             self.empty(fills);
         }
-        let fill_sectors = self.fill_sectors;
-        let count = |fill: usize| {
-            (sectors >> (fill as u32 * fill_sectors) << (32 - fill_sectors)).count_ones()
+        let shift = self.fill_sectors.trailing_zeros();
+        let used = lanes(sectors).fold(0, |used, sector| used | 1 << (sector >> shift));
+        let count = |fill: usize| match shift {
+            0 => 1,
+            _ => (sectors >> (fill << shift) << (32 - (1 << shift))).count_ones(),
         };
-        let used = (0..self.fills_per_line).filter(|&fill| count(fill) > 0);
-        let used_mask = used.clone().fold(0, |mask, fill| mask | 1 << fill);
-        let is_word = (fills.0 | used_mask) & IS_ROW == 0;
-        if is_word && (distance == 0 || fills.0 & !used_mask == 0) {
-            used.for_each(|fill| {
-                found(if fills.0 >> fill & 1 != 0 { distance } else { NEVER }, count(fill))
-            });
-            fills.0 |= used_mask;
+        let is_word = (fills.0 | used) & IS_ROW == 0;
+        if is_word && (distance == 0 || fills.0 & !used == 0) {
+            for fill in lanes(used) {
+                found(if fills.0 >> fill & 1 != 0 { distance } else { NEVER }, count(fill));
+            }
+            fills.0 |= used;
             return;
         }
         let row = self.row_of(fills);
         row.iter_mut().for_each(|greatest| *greatest = distance.max(*greatest));
-        used.for_each(|fill| found(std::mem::take(&mut row[fill]), count(fill)));
+        lanes(used).for_each(|fill| found(std::mem::take(&mut row[fill]), count(fill)));
     }
 
     /// The line's row, which is made if it has none.
+    #[inline]
     fn row_of(&mut self, fills: &mut Fills) -> &mut [u32] {
         let length = self.fills_per_line;
         if fills.0 & IS_ROW == 0 {

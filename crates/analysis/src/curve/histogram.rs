@@ -25,6 +25,11 @@ impl Histogram {
         self.sectors
     }
 
+    /// About the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.near[..]) + self.counts.allocation_size()
+    }
+
     #[inline]
     pub fn count(&mut self, distance: u32, sectors: u32) {
         let sectors = u64::from(sectors);

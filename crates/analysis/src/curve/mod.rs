@@ -8,6 +8,7 @@ mod ratios;
 mod report;
 mod slots;
 mod stack;
+mod vacancies;
 
 use anyhow::Result;
 use cachesim_experiment::{Benchmark, Failure, LaunchId, Options};

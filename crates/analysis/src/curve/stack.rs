@@ -1,7 +1,7 @@
 //! Exact stack distances for a fully associative, sectored LRU cache.
 //!
 //! Each use gives its line the next stamp, so a line's distance is the number of later stamps still
-//! in use, which a Fenwick tree counts in logarithmic time.
+//! in use, which a tree counts in logarithmic time.
 //!
 //! A line that is dropped leaves a *hole* in its place, since no cache gets back what it had evicted.
 //! The next line to come from below the topmost hole takes that free place, and evicts nothing there.
@@ -14,6 +14,7 @@ use cachesim_trace::HostCopy;
 
 use super::fills::{FillTable, Fills};
 use super::slots::{Slot, Slots};
+use super::vacancies::Vacancies;
 
 /// The distance of a sector that no cache of up to the stack's depth would hold.
 pub(crate) const NEVER: u32 = u32::MAX;
@@ -33,9 +34,7 @@ pub(crate) struct Stack {
     slots_by_stamp: Vec<u32>,
     /// The stamps of the holes.
     holes: BinaryHeap<u32>,
-    /// A bit for each vacant stamp, and a Fenwick tree of their counts by word.
-    vacancies: Vec<u64>,
-    tree: Vec<u32>,
+    vacancies: Vacancies,
 }
 
 impl Stack {
@@ -48,8 +47,7 @@ impl Stack {
             fills: FillTable::new(cache),
             slots_by_stamp: Vec::new(),
             holes: BinaryHeap::new(),
-            vacancies: Vec::new(),
-            tree: Vec::new(),
+            vacancies: Vacancies::default(),
         }
     }
 
@@ -105,9 +103,9 @@ impl Stack {
     }
 
     /// Gives the line's slot and its distance.
-    #[inline]
+    #[inline(always)]
     fn move_to_front(&mut self, line: u64) -> (u32, u32) {
-        if self.slots_by_stamp.len() == 64 * self.vacancies.len() {
+        if self.slots_by_stamp.len() == self.vacancies.room() {
             self.renumber(self.depth);
         }
         let slot = self.slots.find_or_insert(Slot { line, stamp: VACANT, fills: Fills::default() });
@@ -120,8 +118,7 @@ impl Stack {
             }
             return (slot, NEVER);
         }
-        let places = (self.slots.len() + self.holes.len()) as u32;
-        let distance = places - 1 - (stamp - self.vacancies_before(stamp));
+        let distance = next - 1 - stamp - self.vacancies.count_from(stamp, next);
         let given_up = match self.holes.peek_mut() {
             Some(mut hole) if *hole > stamp => {
                 self.slots_by_stamp[stamp as usize] = HOLE;
@@ -134,29 +131,13 @@ impl Stack {
     }
 
     #[inline]
-    fn vacancies_before(&self, stamp: u32) -> u32 {
-        let (mut word, bit) = (stamp as usize / 64, 1 << (stamp % 64));
-        let mut count = (self.vacancies[word] & (bit - 1)).count_ones();
-        while word > 0 {
-            count += self.tree[word];
-            word &= word - 1;
-        }
-        count
-    }
-
-    #[inline]
     fn vacate(&mut self, stamp: u32) {
         self.slots_by_stamp[stamp as usize] = VACANT;
-        self.vacancies[stamp as usize / 64] |= 1 << (stamp % 64);
-        let mut node = stamp as usize / 64 + 1;
-        while let Some(count) = self.tree.get_mut(node) {
-            *count += 1;
-            node += 1 << node.trailing_zeros();
-        }
+        self.vacancies.insert(stamp);
     }
 
-    /// Closes the gaps between stamps, and forgets what lies below `depth`. It leaves room for half as many
-    /// uses as there are lines, which pays for doing so.
+    /// Closes the gaps between stamps, and forgets what lies below `depth`. It leaves room for twice
+    /// as many uses as there are lines, but not for many more than `depth`, which pays for doing so.
     #[cold]
     fn renumber(&mut self, depth: u32) {
         self.slots_by_stamp.retain(|&slot| slot != VACANT);
@@ -176,10 +157,9 @@ impl Stack {
             }
         }
         let lines = self.slots_by_stamp.len();
-        let words = (lines + lines / 2) / 64 + 2;
+        let words = (3 * lines + 512).min(self.depth as usize * 3 / 2) / 64 + 2;
         self.slots_by_stamp.reserve_exact(64 * words - lines);
-        self.vacancies = vec![0; words];
-        self.tree = vec![0; words];
+        self.vacancies = Vacancies::new(words);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cachesim_trace::lanes;
+use cachesim_trace::{SECTOR_BYTES, lanes};
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
@@ -43,7 +43,8 @@ impl Footprint {
     pub fn mark(&mut self, addresses: &Range<u64>, part: u32, costs: &mut [Cost]) {
         for number in addresses.start / CHUNK_BYTES..addresses.end.div_ceil(CHUNK_BYTES) {
             let (page, bit) = (number / PAGE_CHUNKS, 1 << (number % PAGE_CHUNKS));
-            if self.whole.get(&page).is_some_and(|chunks| chunks & bit != 0) {
+            let whole = self.whole.entry(page).or_default();
+            if *whole & bit != 0 {
                 continue;
             }
             let base = number * CHUNK_BYTES;
@@ -52,6 +53,11 @@ impl Footprint {
             let touched = u128::MAX >> (CHUNK_BYTES - (to - from)) << from;
             let mut entry = match self.partial.entry(number) {
                 Entry::Occupied(entry) => entry,
+                Entry::Vacant(_) if touched == u128::MAX => {
+                    costs[part as usize].evidence.footprint_sectors += CHUNK_BYTES / SECTOR_BYTES;
+                    *whole |= bit;
+                    continue;
+                }
                 Entry::Vacant(entry) => entry.insert_entry(Chunk::default()),
             };
             let Chunk { bytes, parts } = entry.get_mut();
@@ -63,7 +69,7 @@ impl Footprint {
             }
             if *bytes == [u32::MAX; 4] {
                 entry.remove().charge(costs);
-                *self.whole.entry(page).or_default() |= bit;
+                *whole |= bit;
             }
         }
     }

@@ -28,11 +28,24 @@ pub struct Bin {
     pub hits: u32,
 }
 
-impl Bin {
-    fn add(&mut self, later: Self) {
-        self.warp = self.warp.or(later.warp);
-        self.loads = self.loads.saturating_add(later.loads);
-        self.hits = self.hits.saturating_add(later.hits);
+/// A bin while it is being filled, by SMs in any order.
+#[derive(Clone, Copy)]
+struct OpenBin {
+    bin: Bin,
+    /// When its first warp came, and from which SM.
+    first: (u64, u32),
+}
+
+impl OpenBin {
+    const EMPTY: Self =
+        Self { bin: Bin { warp: None, loads: 0, hits: 0 }, first: (u64::MAX, u32::MAX) };
+
+    fn add(&mut self, Self { bin, first }: Self) {
+        if first < self.first {
+            (self.first, self.bin.warp) = (first, bin.warp);
+        }
+        self.bin.loads = self.bin.loads.saturating_add(bin.loads);
+        self.bin.hits = self.bin.hits.saturating_add(bin.hits);
     }
 }
 
@@ -55,8 +68,8 @@ pub struct AddressMap {
 
 /// The maps of a launch while it runs.
 pub(super) struct Canvas {
-    /// In order of address.
-    maps: Vec<AddressMap>,
+    /// In order of address, each with the columns that it will have.
+    maps: Vec<(AddressMap, Vec<Vec<OpenBin>>)>,
     line: u64,
     time_shift: u32,
     last_time: u64,
@@ -81,17 +94,15 @@ impl Canvas {
             let (first, last) = (region[0], region[region.len() - 1] + (CHUNK_BYTES - 1));
             let buffer = buffer_at(first).map(|index| parts.buffers[index]);
             let row_bytes = ((last - first) / ROWS + 1).next_multiple_of(line);
-            AddressMap {
+            let map = AddressMap {
                 name: buffer.map_or_else(|| format!("{first:#x}"), |buffer| buffer.name.clone()),
                 offset: buffer.map_or(0, |buffer| first.saturating_sub(buffer.base)),
                 row_bytes,
                 column_cycles: 1,
-                columns: vec![
-                    vec![Bin::default(); ((last - first) / row_bytes) as usize + 1];
-                    COLUMNS
-                ],
+                columns: Vec::new(),
                 addresses: first..=last,
-            }
+            };
+            (map, vec![vec![OpenBin::EMPTY; ((last - first) / row_bytes) as usize + 1]; COLUMNS])
         };
         Self {
             maps: regions.take(MAX_MAPS).map(new_map).collect(),
@@ -111,8 +122,9 @@ impl Canvas {
         while access.time >> self.time_shift >= COLUMNS as u64 {
             self.merge_columns();
         }
-        let index = self.maps.partition_point(|map| *map.addresses.end() < address);
-        let Some(map) = self.maps.get_mut(index).filter(|map| map.addresses.contains(&address))
+        let index = self.maps.partition_point(|(map, _)| *map.addresses.end() < address);
+        let Some((map, columns)) =
+            self.maps.get_mut(index).filter(|(map, _)| map.addresses.contains(&address))
         else {
             return;
         };
@@ -121,30 +133,30 @@ impl Canvas {
         let (loads, hits) =
             if access.action == Action::Read { (access.sectors, access.hits) } else { (0, 0) };
         let warp = Some(access.warp.try_into().unwrap_or(u32::MAX));
-        map.columns[(access.time >> self.time_shift) as usize][row as usize].add(Bin {
-            warp,
-            loads,
-            hits,
-        });
+        let drawn = OpenBin { bin: Bin { warp, loads, hits }, first: (access.time, access.sm) };
+        columns[(access.time >> self.time_shift) as usize][row as usize].add(drawn);
     }
 
     fn merge_columns(&mut self) {
         self.time_shift += 1;
-        for map in &mut self.maps {
+        for (_, columns) in &mut self.maps {
             for column in 1..COLUMNS {
-                let (earlier, later) = map.columns.split_at_mut(column);
+                let (earlier, later) = columns.split_at_mut(column);
                 for (bin, moved) in earlier[column / 2].iter_mut().zip(&mut later[0]) {
-                    bin.add(std::mem::take(moved));
+                    bin.add(std::mem::replace(moved, OpenBin::EMPTY));
                 }
             }
         }
     }
 
-    pub fn finish(mut self) -> Vec<AddressMap> {
-        for map in &mut self.maps {
-            map.column_cycles = 1 << self.time_shift;
-            map.columns.truncate((self.last_time >> self.time_shift) as usize + 1);
-        }
-        self.maps
+    pub fn finish(self) -> Vec<AddressMap> {
+        let used = (self.last_time >> self.time_shift) as usize + 1;
+        let close = |column: &Vec<OpenBin>| column.iter().map(|open| open.bin).collect();
+        let finish = |(map, columns): (AddressMap, Vec<Vec<OpenBin>>)| AddressMap {
+            column_cycles: 1 << self.time_shift,
+            columns: columns[..used].iter().map(close).collect(),
+            ..map
+        };
+        self.maps.into_iter().map(finish).collect()
     }
 }

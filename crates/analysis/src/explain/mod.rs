@@ -8,6 +8,7 @@ mod maps;
 mod parts;
 mod probe;
 mod ranking;
+mod recent_loads;
 mod rows;
 mod scale;
 mod shapes;

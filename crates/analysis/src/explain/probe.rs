@@ -1,7 +1,7 @@
 //! The probe that follows every access of a replay, and sums the costs by kernel.
 
 use std::cmp::Reverse;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cachesim_experiment::{Benchmark, Job, KernelFilter, LaunchId, Options, Probe, Results, Watch};
 use cachesim_model::{Config, Geometry, Observer, Outcome};
@@ -14,7 +14,7 @@ use super::parts::{Costs, PartCounts, Parts};
 use super::scale::Scale;
 use super::watcher::Watcher;
 use super::{
-    AddressMap, Detail, Explanation, Kernel, Pictures, Sources, banks, cost, findings, shapes,
+    AddressMap, Cost, Detail, Explanation, Kernel, Pictures, Sources, banks, cost, findings, shapes,
 };
 use crate::CacheLevel;
 use crate::curve::Histogram;
@@ -23,8 +23,8 @@ use crate::gather::{ByKernel, KernelKey, L2Stacks, kernel_key, lock};
 /// The most kernels that get pictures, which keeps a page small.
 const MAX_PICTURED_KERNELS: usize = 100;
 
-/// The most launches whose shares are remembered for their repeats.
-const MAX_REMEMBERED: usize = 1000;
+/// About how much memory the shares take that are remembered for their repeats.
+const REMEMBERED_BYTES: usize = 16 << 20;
 
 /// Gathers an [`Explanation`] from a replay.
 pub struct Explainer {
@@ -32,10 +32,16 @@ pub struct Explainer {
     pictured: HashMap<KernelKey, u64>,
     l2: L2Stacks,
     kernels: ByKernel<Share>,
-    /// The shares of launches that have come more than once, by their digests.
-    repeats: Mutex<HashMap<(KernelKey, u128), Share>>,
+    repeats: Mutex<Repeats>,
     /// Each launch's own counts, where they are kept.
     launches: Option<Mutex<HashMap<LaunchId, Box<[PartCounts]>>>>,
+}
+
+/// The shares of the latest launches, by their digests.
+#[derive(Default)]
+struct Repeats {
+    shares: HashMap<(KernelKey, u128), Arc<Share>>,
+    bytes: usize,
 }
 
 /// What launches add to their kernel.
@@ -66,19 +72,27 @@ struct MappedLaunch {
 }
 
 impl Share {
-    fn add(&mut self, more: Self) {
+    /// Adds the launch of this number.
+    fn add(&mut self, number: u64, more: &Self) {
         self.launches += more.launches;
         self.l1 = std::cmp::min_by_key(self.l1, more.l1, |l1| l1.bytes());
-        if (more.longest.cycles, more.longest_number) > (self.longest.cycles, self.longest_number) {
-            (self.longest, self.longest_number) = (more.longest, more.longest_number);
+        if (more.longest.cycles, number) > (self.longest.cycles, self.longest_number) {
+            (self.longest, self.longest_number) = (more.longest, number);
         }
-        for (part, cost) in more.costs {
-            **self.costs.entry(part).or_default() += &cost;
+        for (part, cost) in &more.costs {
+            **self.costs.entry(part.clone()).or_default() += cost;
         }
-        if let (Some(sketch), Some(more)) = (&mut self.sketch, more.sketch) {
+        if let (Some(sketch), Some(more)) = (&mut self.sketch, &more.sketch) {
             sketch.histograms.iter_mut().zip(&more.histograms).for_each(|(own, it)| own.add(it));
-            sketch.mapped = sketch.mapped.take().or(more.mapped);
+            sketch.mapped = sketch.mapped.take().or_else(|| more.mapped.clone());
         }
+    }
+
+    fn bytes(&self) -> usize {
+        let histograms = self.sketch.iter().flat_map(|sketch| &sketch.histograms);
+        size_of::<Self>()
+            + self.costs.len() * size_of::<Cost>()
+            + histograms.map(Histogram::bytes).sum::<usize>()
     }
 
     fn into_kernel(self, id: LaunchId, config: &Config) -> Kernel {
@@ -131,19 +145,25 @@ impl Explainer {
         self.pictured.get(&kernel_key(id)) == Some(&id.launch)
     }
 
-    fn add(&self, id: &LaunchId, share: Share) {
+    fn add(&self, id: &LaunchId, share: &Share) {
         if let Some(launches) = &self.launches {
             lock(launches).insert(id.clone(), share.costs.iter().map(PartCounts::of).collect());
         }
-        self.kernels.add(id, share, Share::add);
+        let first = || Share { longest_number: id.launch, ..share.clone() };
+        self.kernels.add_with(id, first, |total| total.add(id.launch, share));
     }
 
-    fn remember(&self, id: &LaunchId, digest: u128, share: &Share) {
-        let mut repeats = lock(&self.repeats);
-        if repeats.len() == MAX_REMEMBERED {
-            repeats.clear();
+    fn remember(&self, id: &LaunchId, digest: u128, mut share: Share) {
+        if let Some(sketch) = &mut share.sketch {
+            sketch.histograms.iter_mut().for_each(Histogram::compact);
+            sketch.mapped = None;
         }
-        repeats.insert((kernel_key(id), digest), share.clone());
+        let mut repeats = lock(&self.repeats);
+        if repeats.bytes > REMEMBERED_BYTES {
+            *repeats = Repeats::default();
+        }
+        repeats.bytes += share.bytes();
+        repeats.shares.insert((kernel_key(id), digest), Arc::new(share));
     }
 
     /// The explanation, once the replay that gave `results` has ended. It has findings only after
@@ -199,11 +219,12 @@ impl Probe for Explainer {
     }
 
     fn recall(&self, job: Job) -> bool {
-        let Some(digest) = job.repeated.filter(|_| !self.is_mapped(job.id)) else { return false };
-        let Some(share) = lock(&self.repeats).get(&(kernel_key(job.id), digest)).cloned() else {
+        let Some(digest) = job.digest.filter(|_| !self.is_mapped(job.id)) else { return false };
+        let Some(share) = lock(&self.repeats).shares.get(&(kernel_key(job.id), digest)).cloned()
+        else {
             return false;
         };
-        self.add(job.id, Share { longest_number: job.id.launch, ..share });
+        self.add(job.id, &share);
         true
     }
 
@@ -247,10 +268,10 @@ impl Watch for LaunchWatch<'_> {
         };
         let (l1, longest_number) = (outcome.occupancy.l1, job.id.launch);
         let share = Share { launches: 1, l1, longest, longest_number, costs, sketch };
-        if let Some(digest) = job.repeated.filter(|_| !explainer.is_mapped(job.id)) {
-            explainer.remember(job.id, digest, &share);
+        explainer.add(job.id, &share);
+        if let Some(digest) = job.digest {
+            explainer.remember(job.id, digest, share);
         }
-        explainer.add(job.id, share);
         Ok(())
     }
 }

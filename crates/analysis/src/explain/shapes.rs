@@ -1,6 +1,5 @@
 //! What the addresses alone tell: how each request's lanes lie.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use cachesim_model::SECTOR_BYTES;
@@ -11,9 +10,8 @@ use super::cost::{Cost, Evidence, Pattern};
 use super::findings::reaches;
 use super::footprint::Footprint;
 use super::parts::Parts;
+use super::recent_loads::RecentLoads;
 
-/// How many of a warp's loads a shifted load is looked for among.
-const RECENT_LOADS: usize = 32;
 /// The most patterns that are told apart in one part of one launch.
 const MAX_PATTERNS: usize = 16;
 
@@ -30,7 +28,7 @@ struct Survey {
     /// The current request's runs in order of lane, and its bytes in order of address.
     runs: Vec<Run>,
     pieces: Vec<Range<u64>>,
-    recent_loads: VecDeque<Range<u64>>,
+    recent_loads: RecentLoads,
     /// The lanes of a full warp, and the threads in a row of a block.
     lanes: u64,
     block_width: u64,
@@ -98,7 +96,10 @@ impl Survey {
             self.judge(instruction.mask, site.bytes.into(), sectors, cost);
             self.follow_blocks(instruction.site, site.bytes.into(), first, &mut cost.evidence);
             match site.kind {
-                Kind::Load => cost.evidence.shifted_requests += u64::from(self.is_shifted()),
+                Kind::Load => {
+                    cost.evidence.shifted_requests +=
+                        u64::from(self.recent_loads.is_shifted(&self.pieces[0]));
+                }
                 Kind::Atomic => self.count_atomics(instruction, &mut cost.evidence),
                 _ => {}
             }
@@ -164,6 +165,9 @@ impl Survey {
         }
         self.pieces.clear();
         self.pieces.extend(self.runs.iter().map(|run| run.addresses.clone()));
+        if self.pieces.windows(2).all(|pair| pair[0].end < pair[1].start) {
+            return;
+        }
         self.pieces.sort_unstable_by_key(|piece| piece.start);
         self.pieces.dedup_by(|next, piece| {
             let joins = next.start <= piece.end;
@@ -241,16 +245,5 @@ impl Survey {
         });
         let votes = strides.filter(|&next| next == stride).count() as u32;
         (2 * votes >= runs).then_some(Pattern { stride, run })
-    }
-
-    fn is_shifted(&mut self) -> bool {
-        let own = self.pieces[0].clone();
-        let overlaps = |other: &Range<u64>| {
-            other.start != own.start && other.start < own.end && own.start < other.end
-        };
-        let is_shifted = self.recent_loads.iter().any(overlaps);
-        self.recent_loads.truncate(RECENT_LOADS - 1);
-        self.recent_loads.push_front(own);
-        is_shifted
     }
 }

@@ -17,21 +17,23 @@ pub(super) struct LineShape {
     /// The sectors that a miss fetches together.
     fill_sectors: u32,
     pub granule_bytes: u64,
+    sector_granules: u32,
 }
 
 impl LineShape {
     pub fn of_l1(config: &Config) -> Self {
         let cache = &config.l1.cache;
+        let granule_bytes = cache.line.max(config.l2.cache.line) / 32;
         Self {
             sectors: (cache.line / SECTOR_BYTES) as usize,
             fill_sectors: (cache.sector.unwrap_or(cache.line) / SECTOR_BYTES) as u32,
-            granule_bytes: cache.line.max(config.l2.cache.line) / 32,
+            granule_bytes,
+            sector_granules: (SECTOR_BYTES / granule_bytes) as u32,
         }
     }
 
     fn granules_of(self, sector: usize) -> u32 {
-        let count = (SECTOR_BYTES / self.granule_bytes) as u32;
-        u32::MAX >> (32 - count) << (sector as u32 * count)
+        u32::MAX >> (32 - self.sector_granules) << (sector as u32 * self.sector_granules)
     }
 
     /// The sectors that are fetched along with one.
@@ -129,7 +131,7 @@ impl Stays {
             return self.stays.len() - 1;
         }
         loop {
-            self.hand = (self.hand + 1) % self.limit;
+            self.hand = if self.hand + 1 < self.limit { self.hand + 1 } else { 0 };
             if !std::mem::take(&mut self.stays[self.hand].is_recent) {
                 let idle = std::mem::replace(&mut self.stays[self.hand], stay);
                 self.by_slot[idle.slot as usize] = NONE;

@@ -129,7 +129,11 @@ impl Observer for Watcher<'_> {
     }
 
     fn takes_caches_apart(&self) -> bool {
-        self.canvas.is_none()
+        true
+    }
+
+    fn hears_of_shared_memory(&self) -> bool {
+        false
     }
 
     fn l1_emptied(&mut self, sm: u32) {

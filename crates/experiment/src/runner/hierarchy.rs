@@ -82,9 +82,8 @@ impl Runner<'_> {
             return Ok(Arc::new(self.sample_or_simulate(job, simulator, false)?.0));
         }
         let digest = job.launch.digest()?;
-        let earlier = self.repeats.get(digest);
-        let job = Job { repeated: earlier.is_some().then_some(digest), ..job };
-        if let Some(earlier) = earlier
+        let job = Job { digest: Some(digest), ..job };
+        if let Some(earlier) = self.repeats.get(digest)
             && self.probes.iter().all(|probe| probe.recall(job))
         {
             return Ok(earlier);

@@ -128,7 +128,7 @@ impl Runner<'_> {
             passes_on_l2: entry.passes_on_l2,
             position: entry.position,
             scale: 1.0,
-            repeated: None,
+            digest: None,
         };
         let caveats = caveats::of_launch(&job, self.options.model);
         let mut replayed = Replayed { result: describe(&job), caveats };

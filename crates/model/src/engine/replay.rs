@@ -10,7 +10,7 @@ use super::slice_shard::SliceShard;
 use super::sm_shard::SmShard;
 use crate::memory::{Router, Slice};
 use crate::observe::counters::Counters;
-use crate::observe::events::{EventSink, Events};
+use crate::observe::events::{EVENTS_AT_ONCE, EventSink, Events};
 use crate::plan::Plan;
 use crate::sm::{BlockEnd, Sm, Workspace};
 use crate::time::SmBusy;
@@ -157,6 +157,10 @@ impl<'a> Engine<'a> {
             if let Some(sink) = &mut sink {
                 self.gather_events(&mut events);
                 sink.tell(&mut events, epoch.start);
+                let least = if epoch.is_flush { 1 } else { EVENTS_AT_ONCE };
+                for shard in &self.sm_shards {
+                    shard.lock().sms.iter_mut().for_each(|sm| sm.tell(sink, least));
+                }
             }
             if epoch.is_flush {
                 return Ok(dispatcher.last_end);

@@ -16,14 +16,17 @@ pub(crate) struct Classifier {
 }
 
 impl Classifier {
-    /// Empty shadows of so many caches, each made of `slices` of this geometry.
-    pub fn new(caches: u32, geometry: Geometry, slices: u32) -> Self {
-        let capacity = geometry.lines() * u64::from(slices);
-        let shadows = (0..caches).map(|_| Shadow::new(capacity)).collect();
-        Self { line_shift: geometry.line.ilog2(), shadows }
+    /// Becomes the empty shadows of so many caches, each made of `slices` of this geometry.
+    pub fn reset(&mut self, caches: u32, geometry: Geometry, slices: u32) {
+        self.line_shift = geometry.line.ilog2();
+        self.shadows.resize_with(caches as usize, Shadow::default);
+        for shadow in &mut self.shadows {
+            shadow.reset(geometry.lines() * u64::from(slices));
+        }
     }
 
     /// Does the access to the shadows, and fills in its class.
+    #[inline]
     pub fn classify(&mut self, access: &mut Access) {
         let line = access.address >> self.line_shift;
         let shadow = &mut self.shadows[access.cache as usize];

@@ -4,6 +4,10 @@ use super::access::{Access, SharedAccess, Transfer};
 use super::classify::Classifier;
 use super::observer::Observer;
 
+/// An observer that takes the caches apart is told of so many events of one SM at once. What it knows
+/// of that SM then stays in the host's cache meanwhile.
+pub(crate) const EVENTS_AT_ONCE: usize = 3000;
+
 /// An event's place in the order in which observers are told.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Order {
@@ -41,13 +45,8 @@ impl EventSink<'_> {
     /// Tells the events of the epoch that began at `start`, and empties the list. Events of equal
     /// order come from one request, and stay in sequence.
     pub fn tell(&mut self, events: &mut Events, start: u64) {
-        let takes_caches_apart = self.observer.takes_caches_apart();
         let mut keys = Vec::new();
-        for (index, (order, event)) in (0_u32..).zip(events.iter_mut()) {
-            if takes_caches_apart && !matches!(event, Event::L2(_) | Event::Dram(_)) {
-                self.tell_one(order.sm, event);
-                continue;
-            }
+        for (index, (order, _)) in (0_u32..).zip(events.iter()) {
             let place = (order.time - start) << 16 | u64::from(order.sm);
             keys.push(u128::from(place) << 64 | u128::from(order.count) << 32 | u128::from(index));
         }
@@ -67,6 +66,12 @@ impl EventSink<'_> {
         events.clear();
     }
 
+    /// Tells the events that an SM has kept, and empties the list.
+    pub fn tell_of_sm(&mut self, sm: u32, events: &mut Vec<Event>) {
+        events.iter_mut().for_each(|event| self.tell_one(sm, event));
+        events.clear();
+    }
+
     #[inline(always)]
     fn tell_one(&mut self, sm: u32, event: &mut Event) {
         self.classify(sm, event);
@@ -79,6 +84,7 @@ impl EventSink<'_> {
         }
     }
 
+    #[inline(always)]
     fn classify(&mut self, sm: u32, event: &mut Event) {
         let Some(Classifiers { l1, l2 }) = &mut self.classifiers else { return };
         match event {

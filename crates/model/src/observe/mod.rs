@@ -6,5 +6,6 @@ pub(crate) mod counters;
 mod counting;
 pub(crate) mod events;
 pub(crate) mod observer;
+mod recency;
 mod shadow;
 pub(crate) mod tally;

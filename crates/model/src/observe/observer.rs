@@ -26,6 +26,12 @@ pub trait Observer {
     fn takes_caches_apart(&self) -> bool {
         false
     }
+
+    /// Whether it has any use for [`Self::shared`].
+    #[doc(hidden)]
+    fn hears_of_shared_memory(&self) -> bool {
+        true
+    }
 }
 
 /// Tells each of several observers in turn.
@@ -52,5 +58,9 @@ impl Observer for Vec<&mut dyn Observer> {
 
     fn takes_caches_apart(&self) -> bool {
         self.iter().all(|observer| observer.takes_caches_apart())
+    }
+
+    fn hears_of_shared_memory(&self) -> bool {
+        self.iter().any(|observer| observer.hears_of_shared_memory())
     }
 }

@@ -13,6 +13,7 @@ use crate::config::pools::{Pooling, pooling};
 use crate::config::{Config, Geometry, Indexing, Occupancy};
 use crate::host::specialise::Copies;
 use crate::observe::access::Action;
+use crate::observe::observer::Observer;
 use crate::plugin::field::Field;
 use crate::plugin::indexing::Indexer;
 use crate::plugin::ledger::Ledger;
@@ -37,6 +38,10 @@ pub(crate) struct Plan {
     /// Whether any site has its lines evicted first or last.
     pub has_priorities: bool,
     pub has_constant_loads: bool,
+    /// Whether an observer is told of shared requests.
+    pub tells_of_shared_memory: bool,
+    /// Whether it takes the caches apart.
+    pub keeps_events_by_sm: bool,
     pub l1_pooling: Option<Pooling>,
     pub l1_tags: Geometry,
     pub l1_sets: Indexer,
@@ -72,7 +77,7 @@ impl Deref for Specialised<'_> {
 }
 
 impl Plan {
-    pub fn new(maker: Maker, launch: &Launch, start: u64, is_observed: bool) -> Self {
+    pub fn new(maker: Maker, launch: &Launch, start: u64, observer: Option<&dyn Observer>) -> Self {
         let config = maker.config;
         let mut info = launch.info().clone();
         info.block.0 = [launch.block_threads(), 1, 1];
@@ -90,7 +95,7 @@ impl Plan {
         let l1_pooling = pooling(&config.l1, occupancy.l1);
         let l1_tags = l1_pooling.map_or(occupancy.l1, |pooling| pooling.tags);
         let structure = Structure {
-            is_observed,
+            is_observed: observer.is_some(),
             has_l2_prefetch_hints: sites.iter().any(|site| site.l2_prefetch_bytes != 0),
             ..Structure::new(config, occupancy.l1)
         };
@@ -106,6 +111,8 @@ impl Plan {
             stack_bytes: info.stack_bytes,
             stacks_per_block: launch.warps_per_block(STORED_WARP_SIZE).into(),
             has_priorities,
+            tells_of_shared_memory: observer.is_some_and(Observer::hears_of_shared_memory),
+            keeps_events_by_sm: observer.is_some_and(Observer::takes_caches_apart),
             l1_pooling,
             l1_tags,
             l1_sets: Indexer::new(config.l1.cache.indexing, l1_tags.sets, 1).with_plugin(

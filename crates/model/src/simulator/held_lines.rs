@@ -57,7 +57,7 @@ impl Simulator {
     #[doc(hidden)]
     pub fn has_room_for(&self, launch: &Launch, HeldLines(by_sm): &HeldLines) -> bool {
         let maker = Maker { config: &self.config, ledger: &self.ledger };
-        let plan = Plan::new(maker, launch, self.clock, false);
+        let plan = Plan::new(maker, launch, self.clock, None);
         let (pools, lines_per_pool) =
             plan.l1_pooling.map_or((1, u32::MAX), |it| (it.pools as usize, it.lines_per_pool));
         let (mut in_set, mut in_pool) = (vec![0; plan.l1_tags.sets as usize], vec![0; pools]);

@@ -116,18 +116,22 @@ impl Banks {
     fn passes(&self, kind: SharedKind, bytes: u64, lanes: Lanes, group: Range<usize>) -> u32 {
         let shares_words = !matches!(kind, SharedKind::Atomic | SharedKind::CompareAndSwap);
         let shift = self.width.trailing_zeros();
+        let (mut words_by_bank, mut highest) = ([0_u16; MAX_BANKS], [0; MAX_BANKS]);
         let words_of = |lane: usize| match lanes.address(lane) {
             Some(address) => address >> shift..(address.saturating_add(bytes - 1) >> shift) + 1,
             None => 0..0,
         };
-        let mut words_by_bank = [0_u16; MAX_BANKS];
         for lane in group.clone() {
             for word in words_of(lane) {
-                let words = &mut words_by_bank[(word & (self.count - 1)) as usize];
+                let bank = (word & (self.count - 1)) as usize % MAX_BANKS;
+                // Words mostly rise, and then no earlier lane has to be asked.
                 let is_repeat = shares_words
-                    && *words > 0
-                    && (group.start..lane).rev().any(|earlier| words_of(earlier).contains(&word));
-                *words += u16::from(!is_repeat);
+                    && words_by_bank[bank] > 0
+                    && word <= highest[bank]
+                    && (word == highest[bank]
+                        || (group.start..lane).any(|earlier| words_of(earlier).contains(&word)));
+                words_by_bank[bank] += u16::from(!is_repeat);
+                highest[bank] = word.max(highest[bank]);
             }
         }
         words_by_bank.into_iter().fold(0, u16::max).into()

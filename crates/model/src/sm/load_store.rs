@@ -186,7 +186,7 @@ impl LoadStoreUnit {
     fn access_shared_memory(&mut self, warp: &mut Warp, plan: &Specialised, output: &mut Output) {
         let Operation { operands, size, .. } = *warp.current();
         let Operands::Shared { first, count, delay } = operands else { return };
-        if plan.structure.is_observed {
+        if plan.structure.is_observed && plan.tells_of_shared_memory {
             let (time, sm) = (self.clock - plan.start, self.lookups.l1.port.sm);
             for access in &warp.operations.rare.shared_accesses[first as usize..][..count.into()] {
                 let access = SharedAccess { time, sm, warp: warp.number, ..*access };

@@ -79,25 +79,17 @@ impl Lookups {
             #[inline(always)]
             move |plan, l1, requests| {
                 l1.locate_all(parts, requests, plan);
-                l1.take_hits(if takes_hits { requests } else { &[] }, plan)
+                let hits = l1.take_hits(if takes_hits { requests } else { &[] }, plan);
+                for request in &mut requests[hits.lines..] {
+                    match is_plain_load {
+                        true => l1.claim_for_plain_load(request, plan),
+                        false => l1.claim(request, action, site, plan),
+                    }
+                }
+                hits
             },
         );
         (self.served, self.untimed) = (hits.lines, hits.lines as u32);
-        if hits.lines < parts.len() {
-            plan.run_in_sm(
-                &mut self.l1,
-                &mut requests[hits.lines..],
-                #[inline(always)]
-                move |plan, l1, requests| {
-                    for request in requests {
-                        match is_plain_load {
-                            true => l1.claim_for_plain_load(request, plan),
-                            false => l1.claim(request, action, site, plan),
-                        }
-                    }
-                },
-            );
-        }
         hits.ticket
     }
 

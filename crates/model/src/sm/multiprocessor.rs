@@ -12,6 +12,7 @@ use super::warp::Warp;
 use super::workspace::{BlockEnd, Workspace};
 use crate::host::prefetch::warm_mut;
 use crate::host::wake_table::WarpSlot;
+use crate::observe::events::EventSink;
 use crate::plan::{Plan, Role, Specialised};
 use crate::random::mix;
 
@@ -91,6 +92,14 @@ impl Sm {
     pub fn accept(&mut self, block: Block, time: u64) {
         self.arrivals.push((block, time));
         self.next_event = 0;
+    }
+
+    /// Tells the events that it has kept, if there are so many.
+    pub fn tell(&mut self, sink: &mut EventSink, least: usize) {
+        let port = &mut self.unit.lookups.l1.port;
+        if port.events.len() >= least {
+            sink.tell_of_sm(port.sm, &mut port.events);
+        }
     }
 
     /// Begins an epoch: takes in L2's answers, and wakes the warps that waited for them.

@@ -24,6 +24,9 @@ pub(super) struct Port {
     arrived: u64,
     pub busy: u64,
     pub tickets: Tickets,
+    /// The SM's events, where its observer takes the caches apart.
+    pub events: Vec<Event>,
+    keeps_events: bool,
 }
 
 /// Whether the SM needs an answer to what it sends. One that it needs holds an MSHR until it comes.
@@ -48,7 +51,8 @@ struct Message {
 }
 
 impl Port {
-    pub fn reset(&mut self, sm: u32) {
+    pub fn reset(&mut self, sm: u32, plan: &Plan) {
+        self.keeps_events = plan.keeps_events_by_sm;
         self.sm = sm;
         self.count = 0;
         self.free = 0;
@@ -286,6 +290,9 @@ impl Port {
     /// Keeps an event for the observer.
     #[inline(always)]
     pub fn record(&mut self, time: u64, event: Event, output: &mut Output) {
+        if self.keeps_events && !matches!(event, Event::Dram(_)) {
+            return self.events.push(event);
+        }
         self.count += 1;
         output.events.push((Order { time, sm: self.sm, count: self.count }, event));
     }

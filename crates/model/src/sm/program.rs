@@ -76,7 +76,7 @@ impl Program {
         plan: &Specialised,
         decoder: &mut Decoder,
     ) -> Result<bool> {
-        operations.clear(plan.has_constant_loads || plan.structure.is_observed);
+        operations.clear(plan.has_constant_loads || plan.tells_of_shared_memory);
         loop {
             let first = operations.all.len();
             if plan.shared_sites.is_empty() || !self.read_shared(operations, plan, decoder)? {
@@ -215,7 +215,7 @@ impl Program {
                 ..SharedAccess::default()
             };
             counters.add_shared(&access);
-            if plan.structure.is_observed {
+            if plan.tells_of_shared_memory {
                 rare.shared_accesses.push(access);
             }
             let cycles = batch.add(instruction, site, cost, &config.time);
@@ -231,7 +231,7 @@ impl Program {
         if count == 0 {
             return Ok(false);
         }
-        let first = match plan.structure.is_observed {
+        let first = match plan.tells_of_shared_memory {
             true => rare.shared_accesses.len() as u32 - u32::from(count),
             false => 0,
         };

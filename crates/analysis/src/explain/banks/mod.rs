@@ -9,7 +9,7 @@ mod padding;
 use std::collections::BTreeMap;
 
 use cachesim_model::internal::{BankCost, Banks};
-use cachesim_model::{Config, SharedAccess, SharedKind};
+use cachesim_model::{Config, Counters, SharedAccess, SharedKind};
 use cachesim_trace::{Instruction, Kind, Launch, Result, Site, WarpCursor};
 use hashbrown::HashMap;
 
@@ -160,7 +160,9 @@ impl Survey<'_> {
                 cost.evidence.thread_atomics += request.count * u64::from(access.lanes);
                 cost.evidence.repeated_atomics += request.count * request.repeated_lanes;
             }
-            (0..request.count).for_each(|_| cost.tally.counters.add_shared(&access));
+            let mut once = Counters::default();
+            once.add_shared(&access);
+            cost.tally.counters += &Counters::combine([&once], |[count]| count * request.count);
             if let Some(stride) = request.stride().filter(|_| access.conflicts > 0) {
                 let conflicts = request.count * u64::from(access.conflicts);
                 *cost.evidence.banks_mut().strides.entry(stride).or_default() += conflicts;

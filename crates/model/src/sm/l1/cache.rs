@@ -58,7 +58,7 @@ impl L1 {
         }
         self.evictions = 0;
         (self.launch_start, self.has_given_up_lines) = (plan.start, false);
-        self.port.reset(sm);
+        self.port.reset(sm, plan);
     }
 
     /// Whether it ended the launch with every line that it was given, and their slots never mattered.
@@ -186,7 +186,6 @@ impl L1 {
         if !context.plan.structure.is_observed {
             return;
         }
-        std::hint::cold_path();
         let Requester { site, space, warp, untold_lanes: lanes, .. } = context.requester;
         context.requester.untold_lanes = 0;
         let (sm, time) = (self.port.sm, context.now - context.plan.start);

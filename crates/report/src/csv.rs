@@ -1,5 +1,6 @@
 //! CSV that opens as it is in pandas, R and a spreadsheet.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::{Cell, printable};
@@ -15,30 +16,35 @@ pub fn write_csv_rows(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
+    let mut record = csv::ByteRecord::new();
     for row in rows {
+        fill(&mut record, row.as_ref());
         // Callers tell a closed pipe by the error's kind, which csv's own conversion loses.
-        writer.write_record(row.as_ref().iter().map(field)).map_err(|error| {
-            match error.kind() {
-                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-                _ => error.into(),
-            }
+        writer.write_byte_record(&record).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
         })?;
     }
     writer.flush()
 }
 
-fn field(cell: &Cell) -> String {
-    match cell {
-        Cell::Text(text) => inert(text),
-        Cell::Empty | Cell::Json(_) => String::new(),
-        Cell::Count(count) | Cell::Bytes(count) => count.to_string(),
-        number => number.to_json().to_string(),
+fn fill(record: &mut csv::ByteRecord, cells: &[Cell]) {
+    record.clear();
+    for cell in cells {
+        match cell {
+            Cell::Text(text) => record.push_field(inert(text).as_bytes()),
+            Cell::Empty | Cell::Json(_) => record.push_field(b""),
+            Cell::Count(count) | Cell::Bytes(count) => {
+                record.push_field(itoa::Buffer::new().format(*count).as_bytes());
+            }
+            number => record.push_field(number.to_json().to_string().as_bytes()),
+        }
     }
 }
 
 /// An apostrophe keeps a spreadsheet from running text as a formula.
-fn inert(text: &str) -> String {
+fn inert(text: &str) -> Cow<'_, str> {
     let text = printable(text);
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}") } else { text.into_owned() }
+    if is_formula { format!("'{text}").into() } else { text }
 }

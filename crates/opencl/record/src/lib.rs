@@ -46,6 +46,7 @@ mod request;
 mod sources;
 mod standalone;
 mod survey;
+mod uniform;
 mod warps;
 
 pub use cachesim_trace::produce::Allocator;

@@ -46,7 +46,7 @@ pub struct Passes<'a> {
 }
 
 impl Passes<'_> {
-    fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         self.control.block.iter().product::<u64>() as usize
     }
 
@@ -58,11 +58,20 @@ impl Passes<'_> {
 
     /// Records the launch's first `groups`.
     pub fn record(&mut self, groups: u64, assembler: &mut Assembler) -> Result<()> {
-        let batch = (BATCH_THREADS / self.threads() as u64).max(1);
-        for first in (0..groups).step_by(batch as usize) {
-            self.record_batch(first..groups.min(first + batch), assembler)?;
-        }
-        Ok(())
+        let done = self.record_uniform(groups, assembler)?;
+        self.batches(done..groups).try_for_each(|batch| self.record_batch(batch, assembler))
+    }
+
+    /// Splits some groups into as many as are counted at once.
+    pub fn batches(&self, groups: Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
+        let (batch, end) = ((BATCH_THREADS / self.threads() as u64).max(1), groups.end);
+        groups.step_by(batch as usize).map(move |first| first..end.min(first + batch))
+    }
+
+    /// A group that waits for another would never end if it ran without it.
+    pub fn may_wait_for_other_groups(&self) -> bool {
+        let mut sites = self.traced.sites.iter();
+        sites.any(|site| site.blocking && (site.kind == Kind::Atomic || site.bypasses_l1))
     }
 
     fn record_batch(&mut self, batch: Range<u64>, assembler: &mut Assembler) -> Result<()> {
@@ -150,7 +159,7 @@ impl Passes<'_> {
         }
     }
 
-    fn with_records(
+    pub fn with_records(
         &self,
         rooms: &[u64],
         visit: impl FnOnce(&[[u8; 8]]) -> Result<()>,
@@ -163,7 +172,7 @@ impl Passes<'_> {
 
     /// Runs as many groups as there are `rooms` for. A thread passes over its first `skipped`
     /// records, if any are given. Returns how many records each thread made in all.
-    fn run(&mut self, first_group: u64, rooms: &[u64], skipped: &[u64]) -> Result<Vec<u64>> {
+    pub fn run(&mut self, first_group: u64, rooms: &[u64], skipped: &[u64]) -> Result<Vec<u64>> {
         let (driver, threads) = (self.memory.driver, self.threads());
         let groups = rooms.len() / threads;
         self.control.window = first_group..first_group + groups as u64;
@@ -225,7 +234,11 @@ impl Passes<'_> {
         let cores = self.memory.driver.device.handle.max_compute_units()? as usize;
         let steered =
             self.traced.sites.iter().any(|site| site.kind == Kind::Atomic && site.blocking);
-        Ok(if steered && groups > cores { 1 } else { groups.min(2 * cores) })
+        Ok(if steered && groups > cores { 1 } else { groups.min(self.most_workers()?) })
+    }
+
+    pub fn most_workers(&self) -> Result<usize> {
+        Ok(2 * self.memory.driver.device.handle.max_compute_units()? as usize)
     }
 }
 

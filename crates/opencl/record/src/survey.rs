@@ -1,6 +1,5 @@
 //! Counting the records of a few groups across a launch, to choose a sample of it.
 
-use cachesim_trace::Kind;
 use cachesim_trace::sampling::{Survey, are_alike};
 
 use crate::Result;
@@ -18,9 +17,7 @@ impl Passes<'_> {
         let all: u64 = self.control.grid.iter().product();
         let accesses = self.count(0..1)?;
         self.memory.restore(&self.memory.initial)?;
-        // A group that waits for an earlier one would never end if it ran alone.
-        let mut sites = self.traced.sites.iter();
-        if sites.any(|site| site.blocking && (site.kind == Kind::Atomic || site.bypasses_l1)) {
+        if self.may_wait_for_other_groups() {
             return Ok(Survey { accesses, are_alike: false });
         }
         let spacing = all / (PLACES + 1);

@@ -82,6 +82,30 @@ fn a_trace_over_the_memory_budget_comes_out_the_same() {
 }
 
 #[test]
+fn groups_unlike_the_first_come_out_as_when_every_group_is_counted() {
+    // Each group's loads depend on a count that it raises, so one that ran twice would differ.
+    for rounds in ["500", "group < 50 ? 500 : 600", "group < 1 ? 500 : 3"] {
+        let source = format!(
+            "__kernel void k(__global const uint *in, __global uint *out) {{
+                uint group = get_group_id(0), rounds = {rounds}, start = out[group], sum = 0;
+                barrier(CLK_GLOBAL_MEM_FENCE);
+                for (uint i = 0; i < rounds; i++) sum += in[(start + i + get_local_id(0)) % 999];
+                if (get_local_id(0) == 0) out[group] = start + 2 * sum + 1;
+            }}"
+        );
+        let mut case = Case::new(&source);
+        (case.range.global[0], case.range.local) = (70 * 64, Some([64, 1, 1]));
+        let mut recorder = recorder();
+        let guessed = case.record_with(&mut recorder).unwrap();
+        // The short cut's window does not fit in this.
+        recorder = recorder.with_memory_budget(4 << 20);
+        let counted = case.record_with(&mut recorder).unwrap();
+        assert_eq!(guessed.info().caveats, [""; 0], "{rounds}");
+        assert!(same_trace(&guessed, &counted), "{rounds}");
+    }
+}
+
+#[test]
 fn a_loop_bounded_by_an_atomic_ticket_is_recorded_whole() {
     let source = "__kernel void k(__global const uint *in, __global uint *out) {
         uint sum = 0;

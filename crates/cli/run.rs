@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
         self
     }
 
-    /// Spares the replays that findings need, for a report that has no place for them.
+    /// Spares the evidence and the replays that findings need, for a report that has no place for them.
     pub(crate) fn without_findings(mut self) -> Self {
         self.appraises = false;
         self
@@ -271,7 +271,8 @@ impl<'a> Run<'a> {
         let Self { suite, config, options, details, .. } = &self;
         let explainer = (options.model == Model::Hierarchy && !details.is_empty())
             .then(|| Explainer::new(&suite.benchmarks, config, options, details))
-            .transpose()?;
+            .transpose()?
+            .map(|probe| if self.appraises { probe } else { probe.without_findings() });
         let curves =
             self.curves.map(|(level, bytes)| CurveProbe::new(config, level, bytes)).transpose()?;
         let curves = curves.map(|probe| match &self.optimum_sizes {

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use crate::decoded::decoded;
 use crate::families::Families;
 use crate::folder::Folder;
-use crate::part::{Part, WHOLE_LAUNCHES};
+use crate::part::Part;
 use crate::{Merged, Plan, Shard};
 
 /// With this many points for each thread, the points alone keep every thread busy.
@@ -138,7 +138,7 @@ impl Plan {
         options.keeps_l2 = point.keeps_l2;
         options.kernel = self.study.kernel.clone();
         options.classifies = self.study.classify;
-        options.keeps_sites = !WHOLE_LAUNCHES.contains(&self.level);
+        options.keeps_sites = self.level.is_of_parts();
         options.is_serial = is_serial;
         options.unevicted = unevicted;
         options.progress = Some(progress);
@@ -148,7 +148,8 @@ impl Plan {
             let (benchmarks, config) = (std::slice::from_ref(benchmark), &point.config);
             let explainer = (options.keeps_sites && point.model == Model::Hierarchy)
                 .then(|| Explainer::new(benchmarks, config, &options, &[Detail::Launches]))
-                .transpose()?;
+                .transpose()?
+                .map(Explainer::without_findings);
             let probes: Vec<&dyn Probe> = explainer.iter().map(|probe| probe as _).collect();
             let results = replay_with_probes(benchmarks, config, &options, &probes)?;
             let explanation = explainer.map(|probe| probe.finish(benchmarks, &results));

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::figures::{Figures, Readings};
-use crate::part::{Part, WHOLE_LAUNCHES, cell};
+use crate::part::{Part, cell};
 
 /// The most rows of a table of items at every point. `results.csv` has any number.
 const MAX_ROWS: usize = 5_000;
@@ -53,7 +53,7 @@ impl Items {
     pub fn add(&mut self, point: usize, benchmark: &str, part: &Part, figures: &Figures) {
         let columns = NAMES
             .into_iter()
-            .filter(|&(column, _)| column != "launch" || WHOLE_LAUNCHES.contains(&self.level));
+            .filter(|&(column, _)| column != "launch" || !self.level.is_of_parts());
         let columns: Vec<_> = columns.collect();
         for row in part.rows(self.level) {
             if self.are_too_many() {

@@ -10,9 +10,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-/// Every part has these levels, so that choosing another of them needs no replay.
-pub(crate) const WHOLE_LAUNCHES: [Level; 3] = [Level::Benchmark, Level::Kernel, Level::Launch];
-
 /// An array of values. It stays text, which takes a twentieth of the room.
 type StoredRow = Box<RawValue>;
 
@@ -51,11 +48,11 @@ impl Part {
         if let Some(failure) = results.failures.first() {
             return Self::failed(failure.cause.clone());
         }
-        let rows_at = |level| match explanation.filter(|_| !WHOLE_LAUNCHES.contains(&level)) {
+        let rows_at = |level: Level| match explanation.filter(|_| level.is_of_parts()) {
             Some(explanation) => store(explanation.rows(results, level)),
             None => store(results.exact_rows(level, false)),
         };
-        let within_launches = Some(by).filter(|by| !WHOLE_LAUNCHES.contains(by));
+        let within_launches = Some(by).filter(|by| by.is_of_parts());
         let levels = [Level::Benchmark, Level::Kernel].into_iter().chain(within_launches);
         let (columns, rows) = rows_at(Level::Launch);
         Self {

@@ -13,7 +13,7 @@ use crate::Study;
 use crate::fingerprint::{self, digest};
 use crate::folder::{FORMAT, Folder};
 use crate::grid::Grid;
-use crate::part::{Part, WHOLE_LAUNCHES};
+use crate::part::Part;
 
 /// A study that is ready to run. Its points are in a fixed order, the last key changing fastest.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ impl Plan {
         let trace_hashes: Vec<_> =
             benchmarks.iter().map(fingerprint::of_trace).collect::<Result<_>>()?;
         let name = |value: Value| digest(value.to_string().as_bytes())[..20].to_owned();
-        let within_launches = (!WHOLE_LAUNCHES.contains(&level)).then(|| level.name());
+        let within_launches = level.is_of_parts().then(|| level.name());
         let point_names = grid.points.iter().map(|point| {
             let mut settings = point.to_json();
             // One file can be reached by many paths.

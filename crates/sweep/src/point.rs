@@ -10,7 +10,6 @@ use cachesim_report::Cell;
 use cachesim_trace::{LaunchBuilder, LaunchInfo, Origin};
 use serde_json::{Value, json};
 
-use crate::part::WHOLE_LAUNCHES;
 use crate::study::{Study, beside};
 use crate::values::Choice;
 
@@ -99,7 +98,7 @@ impl Point {
 fn check_for_reuse_model(study: &Study, config: &Config) -> Result<()> {
     ensure!(!study.classify, "classify needs the hierarchy model; the reuse model always does");
     let by = study.level()?;
-    let has_rows = matches!(by, Level::Line | Level::Site) || WHOLE_LAUNCHES.contains(&by);
+    let has_rows = matches!(by, Level::Line | Level::Site) || !by.is_of_parts();
     ensure!(has_rows, "rows by {} need the hierarchy model", by.name());
     // That model takes only some configs, and says so for any launch.
     let empty = LaunchBuilder::default().finish(LaunchInfo::default(), Vec::new())?;

@@ -30,6 +30,7 @@ const REMEMBERED_BYTES: usize = 16 << 20;
 pub struct Explainer {
     /// The kernels that get pictures, each with the number of the launch that is mapped.
     pictured: HashMap<KernelKey, u64>,
+    seeks_faults: bool,
     l2: L2Stacks,
     kernels: ByKernel<Share>,
     repeats: Mutex<Repeats>,
@@ -95,7 +96,7 @@ impl Share {
             + histograms.map(Histogram::bytes).sum::<usize>()
     }
 
-    fn into_kernel(self, id: LaunchId, config: &Config) -> Kernel {
+    fn into_kernel(self, id: LaunchId, config: &Config, seeks_faults: bool) -> Kernel {
         let Self { launches, l1, longest, costs, sketch, .. } = self;
         let pictures = sketch.and_then(|sketch| {
             let [at_l1, at_l2] = sketch.histograms;
@@ -104,7 +105,10 @@ impl Share {
             Some(Box::new(Pictures { curves, launch: number, warps, maps }))
         });
         let total = cost::total(costs.values().map(Box::as_ref));
-        let faults = findings::find(&costs, &total, config, l1, longest);
+        let faults = match seeks_faults {
+            true => findings::find(&costs, &total, config, l1, longest),
+            false => Vec::new(),
+        };
         Kernel {
             id,
             launches,
@@ -134,11 +138,18 @@ impl Explainer {
         };
         Ok(Self {
             pictured,
+            seeks_faults: true,
             l2: L2Stacks::new(CacheLevel::L2.stack(config)),
             kernels: ByKernel::default(),
             repeats: Mutex::default(),
             launches: details.contains(&Detail::Launches).then(Mutex::default),
         })
+    }
+
+    /// Gathers the costs alone, for a report that has no place for findings or pictures.
+    #[doc(hidden)]
+    pub fn without_findings(self) -> Self {
+        Self { seeks_faults: false, pictured: HashMap::new(), ..self }
     }
 
     fn is_mapped(&self, id: &LaunchId) -> bool {
@@ -172,7 +183,9 @@ impl Explainer {
         let kernels = self.kernels.in_order(results);
         let launches = self.launches.unwrap_or_default();
         Explanation {
-            kernels: kernels.map(|(id, share)| share.into_kernel(id, &results.config)).collect(),
+            kernels: kernels
+                .map(|(id, share)| share.into_kernel(id, &results.config, self.seeks_faults))
+                .collect(),
             sources: Sources::of(benchmarks),
             failures: results.failures.clone(),
             launches: launches.into_inner().unwrap_or_else(PoisonError::into_inner),
@@ -208,11 +221,13 @@ impl Probe for Explainer {
     fn watch<'a>(&'a self, job: Job<'a>) -> Result<Option<Box<dyn Watch + 'a>>> {
         let (launch, config) = (job.launch, job.config);
         let (mut parts, l1) = (Parts::new(launch), config.occupancy(launch.info()).l1);
-        let footprint = shapes::survey(launch, config.gpu.warp_size, &mut parts)?;
-        banks::survey(launch, config, &mut parts)?;
+        let footprint =
+            shapes::survey(launch, config.gpu.warp_size, self.seeks_faults, &mut parts)?;
+        banks::survey(launch, config, self.seeks_faults, &mut parts)?;
         let canvas =
             self.is_mapped(job.id).then(|| Canvas::new(footprint.chunks(), &parts, l1.line));
         let mut watcher = Watcher::new(config, parts, l1.lines(), self.l2.take(&job));
+        watcher.seeks_faults = self.seeks_faults;
         watcher.canvas = canvas;
         watcher.histograms = self.pictured.get(&kernel_key(job.id)).map(|_| Default::default());
         Ok(Some(Box::new(LaunchWatch { explainer: self, job, watcher })))

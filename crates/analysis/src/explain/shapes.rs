@@ -24,6 +24,7 @@ struct Run {
 
 #[derive(Default)]
 struct Survey {
+    seeks_faults: bool,
     footprint: Footprint,
     /// The current request's runs in order of lane, and its bytes in order of address.
     runs: Vec<Run>,
@@ -41,9 +42,15 @@ struct Survey {
 }
 
 /// Reads a launch's instructions and adds their shapes to `parts`.
-pub(super) fn survey(launch: &Launch, warp_size: u32, parts: &mut Parts) -> Result<Footprint> {
+pub(super) fn survey(
+    launch: &Launch,
+    warp_size: u32,
+    seeks_faults: bool,
+    parts: &mut Parts,
+) -> Result<Footprint> {
     let (mut cursor, mut instruction) = (WarpCursor::default(), Instruction::default());
     let mut survey = Survey {
+        seeks_faults,
         lanes: warp_size.min(launch.block_threads()).into(),
         block_width: launch.info().block.0[0].into(),
         first_addresses: vec![None; launch.sites().len()],
@@ -92,7 +99,7 @@ impl Survey {
         }
         self.split(instruction, site.bytes.into());
         let sectors = self.count(site.kind, cost);
-        if site.space == Space::Global {
+        if self.seeks_faults && site.space == Space::Global {
             self.judge(instruction.mask, site.bytes.into(), sectors, cost);
             self.follow_blocks(instruction.site, site.bytes.into(), first, &mut cost.evidence);
             match site.kind {

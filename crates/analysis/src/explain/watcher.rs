@@ -21,6 +21,8 @@ struct Sm {
 pub(super) struct Watcher<'a> {
     config: &'a Config,
     pub parts: Parts<'a>,
+    /// Only findings and pictures need to know how long ago a sector was used.
+    pub seeks_faults: bool,
     /// At L1 and at L2, for a kernel that gets pictures.
     pub histograms: Option<[Histogram; 2]>,
     pub canvas: Option<Canvas>,
@@ -48,6 +50,7 @@ impl<'a> Watcher<'a> {
         Self {
             config,
             parts,
+            seeks_faults: true,
             histograms: None,
             canvas: None,
             l2,
@@ -83,7 +86,8 @@ impl<'a> Watcher<'a> {
     fn follow_cached(&mut self, access: &Access, part: usize) {
         let (losses, line) =
             (&mut self.parts.costs[part].evidence.losses[0], self.config.l1.cache.line);
-        let (is_counted, mut missed) = (access.is_counted_read(), access.sectors - access.hits);
+        let is_counted = self.seeks_faults && access.is_counted_read();
+        let mut missed = access.sectors - access.hits;
         let Sm { stack, stays } = &mut self.sms[access.cache as usize];
         let slot = stack.touch(access.address, access.sector_mask, |distance, sectors| {
             if !is_counted {
@@ -143,6 +147,9 @@ impl Observer for Watcher<'_> {
     fn l2(&mut self, access: &Access) {
         let part = self.parts.find(access.site, self.first_byte(access));
         self.parts.costs[part].tally.l2(access);
+        if !self.seeks_faults {
+            return;
+        }
         self.l2_class = access.class;
         if Stack::is_used_by(access) {
             let mut farthest = 0;

@@ -86,11 +86,16 @@ struct Survey<'a> {
     /// The place in `requests` of each site, mask and set of addresses.
     positions: HashMap<Vec<u64>, usize>,
     key: Vec<u64>,
-    has_tried_paddings: bool,
+    tries_paddings: bool,
 }
 
 /// Reads a launch's shared accesses, and adds their costs to `parts`.
-pub(super) fn survey(launch: &Launch, config: &Config, parts: &mut Parts) -> Result<()> {
+pub(super) fn survey(
+    launch: &Launch,
+    config: &Config,
+    seeks_faults: bool,
+    parts: &mut Parts,
+) -> Result<()> {
     if launch.shared_sites().is_empty() {
         return Ok(());
     }
@@ -102,7 +107,7 @@ pub(super) fn survey(launch: &Launch, config: &Config, parts: &mut Parts) -> Res
         requests: Vec::new(),
         positions: HashMap::new(),
         key: Vec::new(),
-        has_tried_paddings: false,
+        tries_paddings: seeks_faults,
     };
     let (mut cursor, mut instruction) = (WarpCursor::default(), Instruction::default());
     for block in launch.blocks() {
@@ -168,7 +173,7 @@ impl Survey<'_> {
                 *cost.evidence.banks_mut().strides.entry(stride).or_default() += conflicts;
             }
         }
-        if !std::mem::replace(&mut self.has_tried_paddings, true) {
+        if std::mem::take(&mut self.tries_paddings) {
             self.requests.sort_by_key(|request| request.array);
             for requests in self.requests.chunk_by(|a, b| a.array == b.array) {
                 let array = requests[0].array.map(|index| &self.launch.info().shared_arrays[index]);

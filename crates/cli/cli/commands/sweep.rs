@@ -197,12 +197,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let files = "results.csv, summary.csv and report.html";
         tell("cachesim", format_args!("{files} are in {}", folder.display()));
     }
-    if let Some(rows) = &merged.by_level {
-        rows.write(Format::Table, &mut io::stdout().lock())?;
-        writeln!(io::stdout())?;
+    let print = || {
+        if let Some(rows) = &merged.by_level {
+            rows.write(Format::Table, &mut io::stdout().lock())?;
+            writeln!(io::stdout())?;
+        }
+        merged.summary.write(Format::Table, &mut io::stdout().lock())
+    };
+    match print() {
+        // A reader that has seen enough must not hide the failures.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(status),
     }
-    merged.summary.write(Format::Table, &mut io::stdout().lock())?;
-    Ok(status)
 }
 
 fn conclude(failures: &[String]) -> ExitCode {

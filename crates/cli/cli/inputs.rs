@@ -84,10 +84,10 @@ pub struct Gpu {
     /// What L2 holds when a launch starts
     #[arg(long, value_enum, default_value = "cold", ignore_case = true)]
     l2: L2,
-    /// The seed of random replacement, random scheduling and latency jitter
+    /// The seed of the placement of blocks and memory, of random rules, and of latency jitter
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     seed: Option<u64>,
-    /// Which warp issues next: preset, round-robin, oldest, one-warp or random
+    /// Which warp issues next: preset, round-robin, oldest, one-warp, random, or a plug-in's rule
     #[arg(long, value_name = "RULE")]
     scheduler: Option<String>,
     /// What if this site, by number or as FILE:LINE, skipped L1; repeatable

@@ -15,7 +15,8 @@ use crate::{Error, Feature, Format, Level, Model, Run, Sampling};
 /// As the value of `--measured`, the counters that the suite carries.
 const FROM_SUITE: &str = "suite";
 /// The flags with values that a suggested command leaves out.
-const OUTPUT_FLAGS: [&str; 9] = [
+const OUTPUT_FLAGS: [&str; 10] = [
+    "--seeds",
     "--by",
     "--top",
     "--format",

@@ -144,12 +144,6 @@ impl<'a> Comparison<'a> {
         self.metrics.guarded()
     }
 
-    /// Before and after.
-    #[doc(hidden)]
-    pub fn sides(&self) -> [&'a Snapshot; 2] {
-        self.sides
-    }
-
     /// What tables call each kernel, with its benchmark and name on each side that has it.
     #[doc(hidden)]
     pub fn kernel_pairs(&self) -> impl Iterator<Item = (String, Pair<(&str, &str)>)> {

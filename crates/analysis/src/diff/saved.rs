@@ -18,7 +18,6 @@ use serde_json::{Value, json};
 
 use super::counts::{Counts, Metric};
 use super::snapshot::{Kernel, Snapshot, Statement};
-use crate::Sources;
 
 const NOT_RESULTS: &str = "not results that `cachesim --format json` saved";
 
@@ -225,7 +224,6 @@ impl Document {
             gpu: json!({"config": self.config, "l2": self.l2}),
             notes,
             kernels: self.launches.kernels,
-            sources: Sources::default(),
         };
         Ok(snapshot.with_times_from_cycles())
     }

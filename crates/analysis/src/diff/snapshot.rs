@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::counts::{Counts, Metric};
 use super::time::Bounds;
+use crate::Explanation;
 use crate::explain::part_rows;
-use crate::{Explanation, Sources};
 
 /// The accesses of one kind that one line makes to one buffer.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,7 +87,6 @@ pub struct Snapshot {
     pub(super) gpu: Value,
     pub(super) notes: Vec<String>,
     pub(super) kernels: Vec<Kernel>,
-    pub(super) sources: Sources,
 }
 
 fn counts_of(subject: &Subject, metrics: &[Metric]) -> Counts {
@@ -176,7 +175,6 @@ impl Snapshot {
             gpu: json!({"config": results.config, "l2": l2_mode(results.keeps_l2)}),
             notes: doubts.chain(results.notes.iter().cloned()).map(|note| note.text).collect(),
             kernels,
-            sources: explanation.map(|it| it.sources.clone()).unwrap_or_default(),
         };
         Ok(snapshot.with_times_from_cycles())
     }
@@ -187,9 +185,10 @@ impl Snapshot {
         if let Some(megahertz) = megahertz.filter(|_| self.has_times()) {
             let cycles = Metric::known("estimated_cycles");
             for Kernel { counts, .. } in &mut self.kernels {
-                let nanoseconds = (counts.get(cycles) as f64 * 1e3 / megahertz).round();
+                let nanoseconds =
+                    cachesim_report::nanoseconds_of(counts.get(cycles) as f64, megahertz);
                 counts.retain(|metric| metric != Metric::time());
-                counts.add(Metric::time(), nanoseconds as u64);
+                counts.add(Metric::time(), nanoseconds);
             }
         }
         self
@@ -204,12 +203,6 @@ impl Snapshot {
         let mut total = Counts::default();
         self.kernels.iter().for_each(|kernel| total.add_all(&kernel.counts));
         total
-    }
-
-    /// The text of its source files. Saved results have none.
-    #[doc(hidden)]
-    pub fn sources(&self) -> &Sources {
-        &self.sources
     }
 
     /// Keeps only the kernels that `kernels` picks, of the named benchmarks or, with none named, of all.

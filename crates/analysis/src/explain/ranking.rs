@@ -73,21 +73,8 @@ impl Naming {
 
 impl Explanation {
     /// A kernel's sites, lines or buffers for people: over all its launches, with the most traffic
-    /// first. With `has_total`, a last row sums them. Shared memory is left out.
-    #[doc(hidden)]
-    pub fn ranking(&self, kernel: &Kernel, level: Level, has_total: bool) -> Table {
-        let [table, _] = self.rankings(kernel, level, usize::MAX, has_total);
-        table
-    }
-
-    /// The same for its shared sites or arrays, with the most wavefronts first.
-    #[doc(hidden)]
-    pub fn shared_ranking(&self, kernel: &Kernel, level: Level, has_total: bool) -> Table {
-        let [_, table] = self.rankings(kernel, level, usize::MAX, has_total);
-        table
-    }
-
-    /// Both of those. The rows after the first `top` are summed into one.
+    /// first. With `has_total`, a last row sums them. The second table has its shared sites or
+    /// arrays, with the most wavefronts first. The rows after the first `top` are summed into one.
     #[doc(hidden)]
     pub fn rankings(
         &self,

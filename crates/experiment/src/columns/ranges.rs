@@ -5,11 +5,9 @@ use std::sync::LazyLock;
 use cachesim_report::Cell;
 
 use super::build::column;
+use super::table::WHOLE_LAUNCHES;
 use super::{Column, Need, Subject, Sum};
-use crate::Level::{Benchmark, Kernel, Launch};
-use crate::{Level, Model};
-
-const WHOLE_LAUNCHES: &[Level] = &[Benchmark, Kernel, Launch];
+use crate::Model;
 
 /// `NAME_min` and `NAME_max` for each count of the hierarchy model.
 pub(crate) fn ranges() -> &'static [Column] {

@@ -14,7 +14,7 @@ use super::{
 use crate::Level::{Benchmark, Buffer, Kernel, Launch, Site};
 use crate::{Gaps, LaunchResult, Level, Model, Place};
 
-const WHOLE_LAUNCHES: &[Level] = &[Benchmark, Kernel, Launch];
+pub(super) const WHOLE_LAUNCHES: &[Level] = &[Benchmark, Kernel, Launch];
 const ONE_LAUNCH: &[Level] = &[Launch, Site, Buffer];
 const PARTS: &[Level] = &[Site, Buffer];
 
@@ -140,7 +140,7 @@ fn traffic() -> Vec<Column> {
         counter("thread_atomics", Count, |it| it.thread_atomics, "Global atomics by single threads. Atomics stay out of the load and store columns"),
         counter("atomic_requests", Count, |it| it.atomic_requests, "Global atomics by warps"),
         counter("atomic_sectors", Sectors, |it| it.atomic_sectors, "The distinct sectors of each atomic request, summed"),
-        counter("thread_constant_loads", Count, |it| it.thread_constant_loads, "Constant loads by single threads. They are counted, but not cached"),
+        counter("thread_constant_loads", Count, |it| it.thread_constant_loads, "Constant loads by single threads"),
         counter("constant_requests", Count, |it| it.constant_requests, "Constant loads by warps"),
         counter("thread_local_loads", Count, |it| it.thread_local_loads, "Loads from their own stack (spills and private arrays) by single threads")
             .counted_from(Gaps::STACK),

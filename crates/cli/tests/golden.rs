@@ -3,7 +3,7 @@
 //! A golden file's columns are compared by name, so the product may add others. After a change that
 //! is meant to move the suites' counts, or a new recording of a suite, rewrite their files with
 //!
-//!     CACHESIM_BLESS=1 cargo test --test cli golden
+//!     CACHESIM_BLESS=1 cargo test --workspace --test cli golden
 //!
 //! and read the diff. Nothing rewrites `golden/version-1`: its traces, configs and counts are those
 //! of release 0.1, and a user's files of that release must keep their meaning. Only their estimated

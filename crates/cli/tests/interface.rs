@@ -1,7 +1,7 @@
 //! Every flag, choice, CSV column, JSON key and config key of the last release is still there.
 //!
 //! `golden/interface.txt` has shell commands, each followed by the names that the release printed.
-//! At a release, `CACHESIM_RECORD_FROM=/path/to/cachesim cargo test --test cli interface` rewrites
+//! At a release, `CACHESIM_RECORD_FROM=/path/to/cachesim cargo test --workspace --test cli interface` rewrites
 //! the names from that binary.
 
 use std::collections::BTreeSet;

@@ -1,6 +1,7 @@
 //! Shared memory, stacks and instruction counts of OpenCL captures, against an H100's counters.
 //!
-//! `cargo test --test cli onchip -- --nocapture` prints each launch's figures beside the H100's.
+//! `cargo test --workspace --test cli onchip -- --nocapture` prints each launch's figures beside
+//! the H100's.
 
 use std::path::{Path, PathBuf};
 

@@ -50,7 +50,7 @@ impl Replay {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = std::path::absolute(args.binary.map_or_else(shell::release_binary, Ok)?)?;
+    let binary = shell::binary(args.binary)?;
     let folder = shell::target().join("sampled");
     let mut table = String::from(
         "| Launch | Waves | Sample | L1 hit rate | L2 hit rate | DRAM traffic | Time | Faster |\n\

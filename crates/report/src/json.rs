@@ -23,6 +23,9 @@ struct Escaping<'a>(&'a mut dyn Write);
 
 impl Write for Escaping<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
+            return self.0.write(bytes);
+        }
         // The serialiser never splits a character, and its only raw control character ends a line.
         let needs_escape = |character: char| character != '\n' && is_active(character);
         let text = std::str::from_utf8(bytes).map_err(io::Error::other)?;

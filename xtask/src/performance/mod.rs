@@ -61,7 +61,7 @@ struct Bench {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let binary = args.binary.map_or_else(shell::release_binary, Ok)?.canonicalize()?;
+    let binary = shell::binary(args.binary)?;
     std::fs::create_dir_all(shell::target())?;
     let bench = Bench { binary, folder: tempfile::tempdir_in(shell::target())? };
     let tables: [(_, &dyn Fn() -> Result<String>); 5] = [

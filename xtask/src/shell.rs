@@ -43,7 +43,7 @@ pub fn packages() -> Result<Vec<serde_json::Value>> {
 }
 
 /// Builds the release binary and gives its path.
-pub fn release_binary() -> Result<PathBuf> {
+fn release_binary() -> Result<PathBuf> {
     run(cargo().args(["build", "--release", "--locked"]))?;
     Ok(target().join("release/cachesim"))
 }

@@ -5,8 +5,8 @@ use super::classify::Classifier;
 use super::observer::Observer;
 
 /// An observer that takes the caches apart is told of so many events of one SM at once. What it knows
-/// of that SM then stays in the host's cache meanwhile.
-pub(crate) const EVENTS_AT_ONCE: usize = 3000;
+/// of that SM then stays in the host's cache meanwhile. More is faster, but every SM holds as many.
+pub(crate) const EVENTS_AT_ONCE: usize = 1200;
 
 /// An event's place in the order in which observers are told.
 #[derive(Clone, Copy, Debug)]

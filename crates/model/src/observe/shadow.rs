@@ -9,6 +9,8 @@ use super::recency::Recency;
 
 /// Uses wait for their place in the order until they are so many times the capacity.
 const MOST_WAITING: usize = 4;
+/// A full cache catches up at every miss, so it gives back the room for more uses than this.
+const WAITING_ONCE_FULL: usize = 1024;
 
 /// Its memory follows its capacity, plus a few bits for each line that it has ever held.
 #[derive(Debug, Default)]
@@ -79,6 +81,7 @@ impl Shadow {
         self.waiting.push(line);
         if self.held > self.capacity {
             self.catch_up();
+            self.waiting.shrink_to(WAITING_ONCE_FULL);
             self.remove(self.order.oldest());
         } else if self.waiting.len() > MOST_WAITING * self.capacity {
             self.catch_up();

@@ -10,7 +10,7 @@ use crate::host::prefetch::host_prefetch;
 use crate::host::replacement::Replacement;
 use crate::memory::{Request, Sender, Stamp};
 use crate::observe::access::{Action, Transfer};
-use crate::observe::events::{Event, Order};
+use crate::observe::events::{EVENTS_AT_ONCE, Event, Order};
 use crate::plan::{Plan, Specialised};
 
 #[derive(Default)]
@@ -53,6 +53,10 @@ struct Message {
 impl Port {
     pub fn reset(&mut self, sm: u32, plan: &Plan) {
         self.keeps_events = plan.keeps_events_by_sm;
+        if self.keeps_events {
+            // All SMs' lists would grow in step, and none could reuse the room that another outgrew.
+            self.events.reserve(EVENTS_AT_ONCE + EVENTS_AT_ONCE / 4);
+        }
         self.sm = sm;
         self.count = 0;
         self.free = 0;

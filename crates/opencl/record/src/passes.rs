@@ -52,8 +52,13 @@ impl Passes<'_> {
 
     /// Runs some groups, and gives how many records they make.
     pub fn count(&mut self, groups: Range<u64>) -> Result<u64> {
+        Ok(self.count_by_thread(groups)?.iter().sum())
+    }
+
+    /// Runs some groups with no room for records, and gives how many each thread makes.
+    pub fn count_by_thread(&mut self, groups: Range<u64>) -> Result<Vec<u64>> {
         let nothing = vec![0; (groups.end - groups.start) as usize * self.threads()];
-        Ok(self.run(groups.start, &nothing, &[])?.iter().sum())
+        self.run(groups.start, &nothing, &[])
     }
 
     /// Records the launch's first `groups`.
@@ -78,8 +83,7 @@ impl Passes<'_> {
         let (memory, threads) = (self.memory, self.threads());
         let mut checkpoint =
             if batch.start == 0 { memory.initial.clone() } else { memory.save()? };
-        let nothing = vec![0; (batch.end - batch.start) as usize * threads];
-        let mut rooms = self.run(batch.start, &nothing, &[])?;
+        let mut rooms = self.count_by_thread(batch.clone())?;
         memory.restore(&checkpoint)?;
         let (mut group, mut retries) = (batch.start, 0);
         while group < batch.end {

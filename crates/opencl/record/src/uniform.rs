@@ -23,7 +23,7 @@ impl Passes<'_> {
             return Ok(0);
         }
         let threads = self.threads();
-        let room = self.run(0, &vec![0; threads], &[])?.into_iter().fold(1, u64::max);
+        let room = self.count_by_thread(0..1)?.into_iter().fold(1, u64::max);
         self.memory.restore(&self.memory.initial)?;
         let group_records = room.saturating_mul(threads as u64);
         let window = (WINDOW_RECORDS / group_records).max(self.most_workers()? as u64);

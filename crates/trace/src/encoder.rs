@@ -1,6 +1,6 @@
 //! Collecting what one warp did.
 
-use crate::stream::{AccessEncoder, Output, Stream, WorkEncoder};
+use crate::stream::{AccessEncoder, AccessShape, Output, Stream, WorkEncoder};
 use crate::{InstructionClass, Work};
 
 /// Collects the instructions of one 32-lane warp, in program order, for a [`crate::LaunchBuilder`].
@@ -62,6 +62,22 @@ impl WarpEncoder {
     ) {
         self.work.pass(step);
         self.shared.push_strided(site, step, mask, first, stride);
+    }
+
+    /// Adds an access of a known shape, whose lowest active lane has the address `first`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn push_shaped(&mut self, site: u32, step: u64, shape: &AccessShape, first: u64) {
+        self.work.pass(step);
+        self.global.push_shaped(site, step, shape, first);
+    }
+
+    /// As [`push_shaped`](Self::push_shaped), for one of the launch's shared sites.
+    #[doc(hidden)]
+    #[inline]
+    pub fn push_shared_shaped(&mut self, site: u32, step: u64, shape: &AccessShape, first: u64) {
+        self.work.pass(step);
+        self.shared.push_shaped(site, step, shape, first);
     }
 
     /// Notes that the warp has executed so many more instructions. Pushing counts nothing, so count

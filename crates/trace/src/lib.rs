@@ -63,7 +63,7 @@ pub use sampling::Sampling;
 pub use stream::Work;
 pub use trace::{LaunchHandle, Trace};
 #[doc(hidden)]
-pub use {instruction::lanes, spill_store::SpillStore};
+pub use {instruction::lanes, spill_store::SpillStore, stream::AccessShape};
 
 /// The unit of every count of sectors, whatever a cache fetches on a miss.
 pub const SECTOR_BYTES: u64 = 32;

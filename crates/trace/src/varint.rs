@@ -1,5 +1,6 @@
 //! LEB128 integers; signed ones are zigzagged first.
 
+#[inline]
 pub(crate) fn write(bytes: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         bytes.push(value as u8 | 0x80);
@@ -8,6 +9,7 @@ pub(crate) fn write(bytes: &mut Vec<u8>, mut value: u64) {
     bytes.push(value as u8);
 }
 
+#[inline]
 pub(crate) fn write_signed(bytes: &mut Vec<u8>, value: i64) {
     write(bytes, ((value << 1) ^ (value >> 63)) as u64);
 }

@@ -4,7 +4,8 @@ use std::ops::{Add, AddAssign, Div, Mul};
 
 use cachesim_trace::InstructionClass;
 
-pub(crate) const ADDRESS_BITS: u32 = 44;
+/// A record has its tag in so many low bits, and above those the low bits of its address.
+pub(crate) const TAG_BITS: u32 = 20;
 pub(crate) const MAX_TAGS: usize = 1 << 18;
 
 /// One step of one thread, as the kernel writes it.
@@ -15,13 +16,13 @@ impl Record {
     /// Its index in [`crate::Instrumented::tags`].
     #[inline]
     pub fn tag(self) -> u32 {
-        (self.0 >> ADDRESS_BITS) as u32
+        self.0 as u32 & ((1 << TAG_BITS) - 1)
     }
 
     /// The address that it touched, as the kernel sees it.
     #[inline]
     pub fn address(self) -> u64 {
-        self.0 & ((1 << ADDRESS_BITS) - 1)
+        self.0 >> TAG_BITS
     }
 }
 

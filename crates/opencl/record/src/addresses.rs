@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cachesim_instrument::{Instrumented, MEMORY_BASE};
+use cachesim_instrument::{Instrumented, LOCAL_BASE, MEMORY_BASE};
 use cachesim_trace::Buffer;
 
 use crate::{Argument, Request};
@@ -26,6 +26,12 @@ impl Region {
     fn new(place: &Range<usize>, base: u64) -> Self {
         let start = MEMORY_BASE + place.start as u64;
         Self { start, bytes: place.len() as u64, shift: base.wrapping_sub(start) }
+    }
+
+    /// A group's local memory, whose addresses in the trace start from 0.
+    #[inline]
+    pub fn local(bytes: u64) -> Self {
+        Self { start: LOCAL_BASE, bytes, shift: LOCAL_BASE.wrapping_neg() }
     }
 
     #[inline]

@@ -3,19 +3,24 @@
 //! Of a bundle of 64 lanes, those whose next record has the lowest tag make the next instruction.
 //! The instrumenter chose the tags so that this reconverges lanes by loop iteration.
 
-use cachesim_instrument::{Event, Instrumented, LOCAL_BASE, PRIVATE_BASE, Record, Tag, Work};
+use cachesim_instrument::{Event, Instrumented, PRIVATE_BASE, Record, Tag, Work};
 use cachesim_trace::produce::stack_address;
 use cachesim_trace::{Kind, MAX_WARP_SIZE, STORED_WARP_SIZE, WarpEncoder};
 
-use crate::addresses::AddressMap;
+use crate::addresses::{AddressMap, Region};
 use crate::lockstep::Lockstep;
 
 pub const BUNDLE_LANES: usize = MAX_WARP_SIZE as usize;
-const WARP_LANES: usize = STORED_WARP_SIZE as usize;
+pub const WARP_LANES: usize = STORED_WARP_SIZE as usize;
 pub const BUNDLE_WARPS: usize = BUNDLE_LANES / WARP_LANES;
 /// Lanes that have diverged are tried for lockstep again after so many instructions.
 const TURNS_BETWEEN_TRIES: usize = 16;
 const FINISHED: i32 = i32::MAX;
+
+#[inline]
+pub fn record(bytes: &[u8; 8]) -> Record {
+    Record(u64::from_le_bytes(*bytes))
+}
 
 /// One thread's records that have yet to be merged.
 #[derive(Clone, Copy, Default)]
@@ -28,9 +33,7 @@ pub struct Lane<'a> {
 impl Lane<'_> {
     #[inline]
     fn next_tag(&self) -> i32 {
-        self.records
-            .first()
-            .map_or(FINISHED, |bytes| Record(u64::from_le_bytes(*bytes)).tag() as i32)
+        self.records.first().map_or(FINISHED, |bytes| record(bytes).tag() as i32)
     }
 }
 
@@ -47,7 +50,7 @@ pub struct Progress {
     /// Its first thread's number in the group.
     first_thread: usize,
     started: bool,
-    step: u64,
+    pub step: u64,
     /// What each warp has executed that has yet to be counted.
     work: [Work; BUNDLE_WARPS],
     pub misses: Misses,
@@ -58,8 +61,19 @@ impl Progress {
         Self { first_thread, ..Self::default() }
     }
 
+    /// Adds to what a warp has executed, and moves the whole instructions to its count.
+    #[inline]
+    pub fn execute(&mut self, warp: usize, work: Work, encoder: &mut WarpEncoder) {
+        self.work[warp] += work;
+        for (parts, class) in self.work[warp].0.iter_mut().zip(Work::CLASSES) {
+            encoder.count(class, *parts / Work::ONE);
+            *parts %= Work::ONE;
+        }
+    }
+
     /// A shared access takes the step of the next global one.
-    fn pass(&mut self, tag: &Tag) {
+    #[inline]
+    pub fn pass(&mut self, tag: &Tag) {
         self.step += u64::from(matches!(tag.event, Event::Global(_) | Event::Stack(_)));
     }
 
@@ -70,11 +84,11 @@ impl Progress {
 }
 
 /// The lanes of one warp that made a record together.
-struct Issue<'a> {
+pub struct Issue<'a> {
     /// Which of its bundle's warps it is.
-    warp: usize,
-    mask: u32,
-    addresses: &'a mut [u64],
+    pub warp: usize,
+    pub mask: u32,
+    pub addresses: &'a mut [u64],
 }
 
 /// What gives a record its meaning.
@@ -114,8 +128,7 @@ impl RecordDecoder<'_> {
                     if *tag == lowest
                         && let Some(bytes) = lane.records.split_off_first()
                     {
-                        addresses[count % WARP_LANES] =
-                            Record(u64::from_le_bytes(*bytes)).address();
+                        addresses[count % WARP_LANES] = record(bytes).address();
                         mask |= 1 << index;
                         count += 1;
                         *tag = lane.next_tag();
@@ -128,7 +141,9 @@ impl RecordDecoder<'_> {
             }
             progress.pass(meaning);
         }
-        warps.iter_mut().zip(&mut progress.work).for_each(|(warp, work)| count(work, warp));
+        for (warp, encoder) in warps.iter_mut().enumerate() {
+            progress.execute(warp, Work::default(), encoder);
+        }
     }
 
     /// Merges records for as long as all unfinished lanes make the same ones.
@@ -139,7 +154,9 @@ impl RecordDecoder<'_> {
         progress: &mut Progress,
     ) {
         let mut lockstep = Lockstep::default();
-        while let rows @ 1.. = lockstep.take(lanes) {
+        loop {
+            while self.merge_steady(lanes, warps, progress) {}
+            let rows @ 1.. = lockstep.take(lanes) else { return };
             for (&tag, row) in lockstep.tags.iter().zip(&mut lockstep.addresses).take(rows) {
                 let Some(meaning) = self.instrumented.tags.get(tag as usize) else { return };
                 let mut row = &mut row[..];
@@ -156,14 +173,19 @@ impl RecordDecoder<'_> {
     }
 
     #[inline]
-    fn issue(self, tag: &Tag, issue: Issue, encoder: &mut WarpEncoder, progress: &mut Progress) {
+    pub fn issue(
+        self,
+        tag: &Tag,
+        issue: Issue,
+        encoder: &mut WarpEncoder,
+        progress: &mut Progress,
+    ) {
         let Issue { warp, mask, addresses } = issue;
-        let work = &mut progress.work[warp];
-        *work += match tag.event {
+        let work = match tag.event {
             Event::Tally => tag.work * addresses.iter().fold(0, |any, own| any | own).count_ones(),
             _ => tag.work,
         };
-        count(work, encoder);
+        progress.execute(warp, work, encoder);
         let site = |index: u32| &self.instrumented.sites[index as usize];
         match tag.event {
             Event::Visit | Event::Tally => {}
@@ -184,10 +206,10 @@ impl RecordDecoder<'_> {
                 encoder.push(index, progress.step, mask, addresses);
             }
             Event::Shared(index) => {
+                let local = Region::local(self.local_bytes);
                 for address in &mut *addresses {
                     // The kernel sent a stray access to the start of its local memory.
-                    let offset = address.wrapping_sub(LOCAL_BASE);
-                    *address = if offset < self.local_bytes { offset } else { 0 };
+                    *address = if local.holds(*address) { local.translate(*address) } else { 0 };
                 }
                 encoder.push_shared(index, progress.step, mask, addresses);
             }
@@ -211,14 +233,5 @@ impl RecordDecoder<'_> {
             }
             *address = region.translate(*address);
         }
-    }
-}
-
-/// Moves the whole instructions of `work` to a warp's count.
-#[inline]
-fn count(work: &mut Work, warp: &mut WarpEncoder) {
-    for (parts, class) in work.0.iter_mut().zip(Work::CLASSES) {
-        warp.count(class, *parts / Work::ONE);
-        *parts %= Work::ONE;
     }
 }

@@ -45,6 +45,7 @@ mod recorder;
 mod request;
 mod sources;
 mod standalone;
+mod steady;
 mod survey;
 mod uniform;
 mod warps;

@@ -3,9 +3,7 @@
 //! Each lane's records lie far from the next lane's, so taking one from each in turn misses the
 //! host's caches every time. This reads a run from each lane at once, and turns the runs into rows.
 
-use cachesim_instrument::Record;
-
-use crate::decoder::{BUNDLE_LANES, Lane};
+use crate::decoder::{BUNDLE_LANES, Lane, record};
 
 const ROWS: usize = 32;
 /// A shorter run is not worth the turning.
@@ -29,7 +27,6 @@ impl Default for Lockstep {
 impl Lockstep {
     /// Takes as many rows from the lanes as it can, and gives their number.
     pub fn take(&mut self, lanes: &mut [Lane]) -> usize {
-        let record = |bytes: &[u8; 8]| Record(u64::from_le_bytes(*bytes));
         let (mut rows, mut place) = (ROWS, 0);
         self.mask = 0;
         for (index, lane) in lanes.iter().enumerate().filter(|(_, it)| !it.records.is_empty()) {

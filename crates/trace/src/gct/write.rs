@@ -1,6 +1,7 @@
 //! Writing a `.gct` file, launch by launch.
 
-use std::io::Write;
+use std::cell::RefCell;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,6 +19,11 @@ use crate::{Error, Launch, Result, Run, Site};
 const BATCH: usize = 128;
 /// Chunks that are remembered, so that a repeat can refer to the first.
 const REMEMBERED: usize = 1 << 18;
+
+thread_local! {
+    /// A new one asks the processor for its features, which is slow in a virtual machine.
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
+}
 
 /// Writes a `.gct` file, which appears under its name on [`finish`](Self::finish). Until then it is
 /// a `.partial` file from which [`super::salvage`] reads every launch written so far.
@@ -125,12 +131,8 @@ impl Writer {
         let sources: Vec<Chunk> = body.layout.chunks().collect();
         let mut placed = Vec::with_capacity(sources.len());
         for batch in sources.chunks(BATCH) {
-            let packed: Vec<_> = batch
-                .par_iter()
-                .map_init(Compressor::default, |compressor, &chunk| {
-                    self.pack(body, chunk, compressor)
-                })
-                .collect::<Result<_>>()?;
+            let packed: Vec<_> =
+                batch.par_iter().map(|&chunk| self.pack(body, chunk)).collect::<Result<_>>()?;
             if self.written.len() > REMEMBERED && packed.iter().all(|(_, stored)| stored.is_some())
             {
                 self.written.clear();
@@ -160,23 +162,24 @@ impl Writer {
     }
 
     /// A chunk's digest, and the bytes to store unless they are in the file already.
-    fn pack(
-        &self,
-        body: &Body,
-        chunk: Chunk,
-        compressor: &mut Compressor,
-    ) -> Result<(u128, Option<Vec<u8>>)> {
+    fn pack(&self, body: &Body, chunk: Chunk) -> Result<(u128, Option<Vec<u8>>)> {
         let mut content = Vec::new();
         body.read(chunk, &mut content)?;
         let digest = xxhash_rust::xxh3::xxh3_128(&content);
         if self.written.contains_key(&digest) {
             return Ok((digest, None));
         }
-        compressor.set_compression_level(self.level)?;
-        let compressed = compressor.compress(&content)?;
+        let compressed = self.compress(&content)?;
         // Saving less than an eighth is not worth the time to decompress.
         let pays = compressed.len() < content.len() - content.len() / 8;
         Ok((digest, Some(if pays { compressed } else { content })))
+    }
+
+    fn compress(&self, content: &[u8]) -> io::Result<Vec<u8>> {
+        COMPRESSOR.with_borrow_mut(|compressor| {
+            compressor.set_compression_level(self.level)?;
+            compressor.compress(content)
+        })
     }
 
     fn json(&mut self, kind: u8, value: &impl Serialize) -> Result<()> {
@@ -188,7 +191,7 @@ impl Writer {
             let error = Error::new("a description or chunk table is larger than 64 MiB");
             return Err(error.in_file(self.file.destination()));
         }
-        let compressed = zstd::bulk::compress(content, self.level)?;
+        let compressed = self.compress(content)?;
         self.put(&header(kind, compressed.len() as u64 + 4))?;
         self.put(&compressed)?;
         self.put(&checksum(&compressed))

@@ -3,11 +3,13 @@
 mod decode;
 mod encode;
 mod pieces;
+mod shape;
 mod work;
 
 pub(crate) use decode::AccessDecoder;
 pub(crate) use encode::AccessEncoder;
 pub(crate) use pieces::{Input, Output, PADDING};
+pub use shape::AccessShape;
 pub use work::Work;
 pub(crate) use work::{WorkDecoder, WorkEncoder};
 

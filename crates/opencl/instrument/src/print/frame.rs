@@ -7,7 +7,7 @@ use crate::interface::{
     KERNEL_NAME, LOCAL_BASE, MEMORY_BASE, PRIVATE_BASE, Schedule, WIDEST_VALUE,
 };
 
-use crate::records::ADDRESS_BITS;
+use crate::records::TAG_BITS;
 
 const EXTENSIONS: [&str; 5] = [
     "cl_khr_fp64",
@@ -20,7 +20,7 @@ const EXTENSIONS: [&str; 5] = [
 /// Accesses are volatile because the same bytes are reached under several types.
 const MACROS: &str = "
 #define WITHIN(offset, bytes, size) \\
-    ((offset) < (size) && (offset) + (bytes) <= (size) ? (offset) : (strayed = 1, 0ul))
+    ((offset) < ((size) < (bytes) ? 0 : (size) - (bytes) + 1) ? (offset) : (strayed = 1, 0ul))
 #define GLOBAL_OFFSET(address, bytes) WITHIN((address) - MEMORY_BASE, bytes, memory_bytes)
 #define LOCAL_OFFSET(address, bytes) WITHIN((address) - LOCAL_BASE, bytes, local_bytes)
 #define PRIVATE_OFFSET(address, bytes) WITHIN((address) - PRIVATE_BASE, bytes, PRIVATE_BYTES)
@@ -34,8 +34,7 @@ const MACROS: &str = "
 #define GLOBAL_LINEAR_ID (((group2 * block2 + thread2) * grid1 * block1 + group1 * block1 \\
     + thread1) * grid0 * block0 + group0 * block0 + thread0)
 #define RECORD(tag, address) do { \\
-    if (cursor < room) \\
-        own_records[cursor] = (ulong)tag << ADDRESS_BITS | (address) & (1ul << ADDRESS_BITS) - 1; \\
+    if (cursor < room) own_records[cursor] = ((ulong)(address) << TAG_BITS) + (tag); \\
     cursor++; } while (0)
 ";
 
@@ -98,7 +97,7 @@ impl Printer<'_, '_> {
             ("PRIVATE_BASE", PRIVATE_BASE),
             ("PRIVATE_BYTES", private_bytes),
             ("STACK_BYTES", self.layout.stack_bytes),
-            ("ADDRESS_BITS", ADDRESS_BITS.into()),
+            ("TAG_BITS", TAG_BITS.into()),
         ];
         source.extend(constants.map(|(name, value)| format!("#define {name} {value}ul\n")));
         source += MACROS;

@@ -8,7 +8,7 @@ use opencl3::kernel::Kernel;
 use crate::addresses::arguments_in;
 use crate::compiled::{Original, Traced};
 use crate::device_memory::{DeviceMemory, Handle, Snapshot};
-use crate::driver::Binding;
+use crate::driver::{Binding, Launch};
 use crate::{Argument, Range, Result};
 
 /// Two compilers may round differently. A number agrees if it is this close to its twin, as a
@@ -94,7 +94,7 @@ fn run_original(
             _ => Binding::Null,
         });
     }
-    copy.driver.launch(kernel, &bindings, range)
+    copy.driver.launch(Launch { kernel, bindings: &bindings, range }, &[], &mut [])
 }
 
 fn differing_arguments(

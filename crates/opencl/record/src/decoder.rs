@@ -51,8 +51,8 @@ pub struct Progress {
     first_thread: usize,
     started: bool,
     pub step: u64,
-    /// What each warp has executed that has yet to be counted.
-    work: [Work; BUNDLE_WARPS],
+    /// The parts of instructions that each warp has executed, and that have yet to be counted.
+    parts: [Work; BUNDLE_WARPS],
     pub misses: Misses,
 }
 
@@ -64,10 +64,11 @@ impl Progress {
     /// Adds to what a warp has executed, and moves the whole instructions to its count.
     #[inline]
     pub fn execute(&mut self, warp: usize, work: Work, encoder: &mut WarpEncoder) {
-        self.work[warp] += work;
-        for (parts, class) in self.work[warp].0.iter_mut().zip(Work::CLASSES) {
-            encoder.count(class, *parts / Work::ONE);
-            *parts %= Work::ONE;
+        for ((left, parts), class) in self.parts[warp].0.iter_mut().zip(work.0).zip(Work::CLASSES) {
+            if parts != 0 {
+                encoder.count(class, (*left + parts) / Work::ONE);
+                *left = (*left + parts) % Work::ONE;
+            }
         }
     }
 
@@ -103,7 +104,10 @@ impl RecordDecoder<'_> {
     pub fn merge(self, lanes: &mut [Lane], warps: &mut [WarpEncoder], progress: &mut Progress) {
         let instrumented = self.instrumented;
         if !std::mem::replace(&mut progress.started, true) {
-            progress.work[..lanes.len().div_ceil(WARP_LANES)].fill(instrumented.unconditional_work);
+            for (warp, encoder) in warps[..lanes.len().div_ceil(WARP_LANES)].iter_mut().enumerate()
+            {
+                progress.execute(warp, instrumented.unconditional_work, encoder);
+            }
         }
         let mut tags = [FINISHED; BUNDLE_LANES];
         let sliced = lanes.iter().any(|lane| lane.continues);
@@ -120,7 +124,7 @@ impl RecordDecoder<'_> {
             if sliced && lanes.iter().any(waits) {
                 return;
             }
-            let Some(meaning) = instrumented.tags.get(lowest as usize) else { break };
+            let Some(meaning) = instrumented.tags.get(lowest as usize) else { return };
             let halves = lanes.chunks_mut(WARP_LANES).zip(tags.chunks_mut(WARP_LANES));
             for (warp, ((lanes, tags), encoder)) in halves.zip(&mut *warps).enumerate() {
                 let (mut mask, mut count) = (0, 0);
@@ -140,9 +144,6 @@ impl RecordDecoder<'_> {
                 }
             }
             progress.pass(meaning);
-        }
-        for (warp, encoder) in warps.iter_mut().enumerate() {
-            progress.execute(warp, Work::default(), encoder);
         }
     }
 

@@ -5,16 +5,17 @@
 use std::ops::Range;
 use std::ptr::{NonNull, null, null_mut};
 
-use opencl3::command_queue::CommandQueue;
+use opencl3::command_queue::{CommandQueue, enqueue_read_buffer, enqueue_write_buffer};
 use opencl3::context::Context;
 use opencl3::error_codes::ClError;
+use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::Sampler;
 use opencl3::memory::{
     self, Buffer, CL_MAP_READ, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_READ_WRITE, ClMem,
 };
 use opencl3::program::Program;
-use opencl3::types::{CL_BLOCKING, cl_image_desc, cl_image_format};
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING, cl_image_desc, cl_image_format};
 
 use crate::cache::remembered;
 use crate::options::Dialect;
@@ -52,6 +53,14 @@ pub enum Binding<'a> {
     Buffer(&'a Buffer<u8>),
     Image(&'a memory::Image),
     Sampler(&'a Sampler),
+}
+
+/// A kernel, with all that it takes to run.
+#[derive(Clone, Copy)]
+pub struct Launch<'a> {
+    pub kernel: &'a Kernel,
+    pub bindings: &'a [Binding<'a>],
+    pub range: &'a crate::Range,
 }
 
 impl Driver {
@@ -226,12 +235,61 @@ impl Driver {
         Ok(created)
     }
 
+    /// Runs a kernel. Before it, `inputs` are copied to the starts of their buffers, and after it
+    /// `outputs` from theirs. All that takes one wait, and each wait wakes the driver's threads.
     pub fn launch(
         &self,
-        kernel: &Kernel,
-        bindings: &[Binding],
-        range: &crate::Range,
+        launch: Launch,
+        inputs: &[(&Storage, &[u8])],
+        outputs: &mut [(&Storage, &mut [u8])],
     ) -> Result<()> {
+        let (queue, mut events) = (self.queue.get(), Vec::new());
+        let mut enqueue = || -> Result<()> {
+            for (storage, bytes) in inputs {
+                let (buffer, from) = (storage.buffer().get(), bytes.as_ptr().cast());
+                // SAFETY: The driver checks the range, and the queue is finished before the borrow ends.
+                let event = unsafe {
+                    enqueue_write_buffer(
+                        queue,
+                        buffer,
+                        CL_NON_BLOCKING,
+                        0,
+                        bytes.len(),
+                        from,
+                        0,
+                        null(),
+                    )
+                };
+                events.push(Event::new(event.map_err(ClError)?));
+            }
+            events.push(self.enqueue(launch)?);
+            for (storage, bytes) in &mut *outputs {
+                let (buffer, to) = (storage.buffer().get(), bytes.as_mut_ptr().cast());
+                // SAFETY: As for the inputs.
+                let event = unsafe {
+                    enqueue_read_buffer(
+                        queue,
+                        buffer,
+                        CL_NON_BLOCKING,
+                        0,
+                        bytes.len(),
+                        to,
+                        0,
+                        null(),
+                    )
+                };
+                events.push(Event::new(event.map_err(ClError)?));
+            }
+            Ok(())
+        };
+        let enqueued = enqueue();
+        self.queue.finish()?;
+        enqueued?;
+        // A command that failed says so only through its event.
+        Ok(events.iter().try_for_each(Event::wait)?)
+    }
+
+    fn enqueue(&self, Launch { kernel, bindings, range }: Launch) -> Result<Event> {
         for (index, binding) in (0..).zip(bindings) {
             // SAFETY: The driver copies each value during the call. Bytes are only given to
             // parameters that take a value, so none is mistaken for a handle.
@@ -264,6 +322,6 @@ impl Driver {
                 &[],
             )?
         };
-        Ok(event.wait()?)
+        Ok(event)
     }
 }

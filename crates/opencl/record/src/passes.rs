@@ -11,7 +11,7 @@ use cachesim_trace::Kind;
 use crate::compiled::Traced;
 use crate::decoder::Lane;
 use crate::device_memory::{DeviceMemory, Handle, Snapshot};
-use crate::driver::{Binding, Storage};
+use crate::driver::{Binding, Launch, Storage};
 use crate::warps::Assembler;
 use crate::{Error, Result};
 
@@ -185,30 +185,22 @@ impl Passes<'_> {
             _ => (rooms.len(), threads),
         };
         let Scratch { control, cursors, starts, records, states } = &mut *self.scratch;
-        let (cursor_bytes, start_bytes) = (rooms.len() * 8, (rooms.len() + 1) * 4);
+        let mut arguments = self.arguments.to_vec();
+        arguments[..Control::BYTES].copy_from_slice(&self.control.to_bytes());
+        let mut first_cursors: Vec<_> =
+            skipped.iter().map(|count| count.wrapping_neg().to_le_bytes()).collect();
+        first_cursors.resize(rooms.len(), [0; 8]);
+        let (mut record_starts, mut room) = (vec![[0; 4]], 0);
+        record_starts.extend(rooms.iter().map(|own| {
+            room += own;
+            (room as u32).to_le_bytes()
+        }));
         let state_bytes = self.traced.instrumented.state_bytes as usize * threads * work_items;
-        driver.reserve(control, self.arguments.len())?;
-        driver.reserve(cursors, cursor_bytes)?;
-        driver.reserve(starts, start_bytes)?;
-        driver.reserve(records, rooms.iter().sum::<u64>() as usize * RECORD_BYTES)?;
+        driver.reserve(control, arguments.len())?;
+        driver.reserve(cursors, size_of_val(&first_cursors[..]))?;
+        driver.reserve(starts, size_of_val(&record_starts[..]))?;
+        driver.reserve(records, room as usize * RECORD_BYTES)?;
         driver.reserve(states, state_bytes)?;
-        driver.write(control, 0..self.arguments.len(), |bytes| {
-            bytes.copy_from_slice(self.arguments);
-            bytes[..Control::BYTES].copy_from_slice(&self.control.to_bytes());
-        })?;
-        driver.write(cursors, 0..cursor_bytes, |bytes| {
-            bytes.fill(0);
-            for (cursor, count) in bytes.as_chunks_mut().0.iter_mut().zip(skipped) {
-                *cursor = count.wrapping_neg().to_le_bytes();
-            }
-        })?;
-        driver.write(starts, 0..start_bytes, |bytes| {
-            let mut sum = 0u32;
-            for (start, room) in bytes.as_chunks_mut().0.iter_mut().zip(rooms.iter().chain([&0])) {
-                *start = sum.to_le_bytes();
-                sum += *room as u32;
-            }
-        })?;
 
         let buffers = [&*control, self.memory.storage, cursors, starts, records, states];
         let mut bindings = Vec::from(buffers.map(|storage| Binding::Buffer(storage.buffer())));
@@ -216,19 +208,21 @@ impl Passes<'_> {
         bindings.extend(self.memory.handles.iter().map(Handle::binding));
         let (global, local) = ([work_items as u64, 1, 1], Some([group_size as u64, 1, 1]));
         let range = crate::Range { dimensions: 1, global, local, offset: [0; 3] };
-        driver.launch(&self.traced.kernel, &bindings, &range)?;
+        let (mut report, mut last_cursors) = ([0; Control::BYTES], vec![[0; 8]; rooms.len()]);
+        driver.launch(
+            Launch { kernel: &self.traced.kernel, bindings: &bindings, range: &range },
+            &[
+                (control, &arguments),
+                (cursors, first_cursors.as_flattened()),
+                (starts, record_starts.as_flattened()),
+            ],
+            &mut [(control, &mut report), (cursors, last_cursors.as_flattened_mut())],
+        )?;
 
-        self.strayed |=
-            driver.read(control, 0..Control::BYTES, |bytes| bytes[Control::STRAYED_OFFSET] != 0)?;
-        driver.read(cursors, 0..cursor_bytes, |bytes| {
-            let mut totals: Vec<_> =
-                bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)).collect();
-            totals
-                .iter_mut()
-                .zip(skipped)
-                .for_each(|(total, count)| *total = total.wrapping_add(*count));
-            totals
-        })
+        self.strayed |= report[Control::STRAYED_OFFSET] != 0;
+        let count =
+            |(last, first)| u64::from_le_bytes(last).wrapping_sub(u64::from_le_bytes(first));
+        Ok(last_cursors.into_iter().zip(first_cursors).map(count).collect())
     }
 
     /// How many groups run at once on a CPU. Where the order of atomics can steer a kernel, one at

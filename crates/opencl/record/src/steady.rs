@@ -14,6 +14,8 @@ use crate::decoder::{Issue, Lane, Progress, RecordDecoder, WARP_LANES, record};
 const LONGEST_PERIOD: usize = 64;
 /// A shorter loop is not worth the shapes.
 const LEAST_ITERATIONS: usize = 4;
+/// Each stretch that is compared ends so many times as far on as the one before.
+const GROWTH: usize = 32;
 
 /// The records that all unfinished lanes begin with.
 #[derive(Clone, Copy)]
@@ -130,13 +132,14 @@ impl SteadyLoop {
             return None;
         }
         // The stretches grow, so one that fails costs little beside what those before it saved.
-        let mut rows = period;
+        let (mut rows, mut leader_moves) = (period, Vec::new());
         while rows < end {
-            let next = end.min(LEAST_ITERATIONS * rows);
+            let next = end.min(GROWTH * rows);
             let stretch = rows - period..next;
-            let moves_alike = |lane: &[[u8; 8]]| {
-                moves_alike(&lane[stretch.clone()], &leader[stretch.clone()], period)
-            };
+            leader_moves.clear();
+            leader_moves.extend(moves(&leader[stretch.clone()], period));
+            let moves_alike =
+                |lane: &[[u8; 8]]| has_moves(&lane[stretch.clone()], period, &leader_moves);
             if !unfinished(lanes).skip(1).all(moves_alike) {
                 break;
             }
@@ -166,10 +169,29 @@ fn same_tags(one: &[[u8; 8]], other: &[[u8; 8]]) -> usize {
         .count()
 }
 
-/// Whether each record of a lane lies as far from the leader's as the one a `period` before it did.
-fn moves_alike(lane: &[[u8; 8]], leader: &[[u8; 8]], period: usize) -> bool {
-    let offset = |(own, leader)| record(own).0.wrapping_sub(record(leader).0);
-    let before = lane.iter().zip(leader).map(offset);
-    let after = lane[period..].iter().zip(&leader[period..]).map(offset);
-    before.zip(after).fold(0, |differences, (before, after)| differences | before ^ after) == 0
+/// Whether these are the [`moves`] of some records. Every record of a steady loop passes through here.
+#[allow(unsafe_code)]
+fn has_moves(records: &[[u8; 8]], period: usize, expected: &[u64]) -> bool {
+    #[inline(always)]
+    fn compare(records: &[[u8; 8]], period: usize, expected: &[u64]) -> bool {
+        let pairs = moves(records, period).zip(expected);
+        pairs.fold(0, |differences, (own, expected)| differences | own ^ expected) == 0
+    }
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(records: &[[u8; 8]], period: usize, expected: &[u64]) -> bool {
+            compare(records, period, expected)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(records, period, expected) };
+    }
+    compare(records, period, expected)
+}
+
+/// How far each record is from the one a `period` before it.
+#[inline(always)]
+fn moves(records: &[[u8; 8]], period: usize) -> impl Iterator<Item = u64> {
+    let pairs = records[period..].iter().zip(records);
+    pairs.map(|(now, before)| record(now).0.wrapping_sub(record(before).0))
 }

@@ -39,6 +39,7 @@ impl Process {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .env("TMPDIR", folder)
+            .env("RAYON_NUM_THREADS", rayon::current_num_threads().to_string())
             // Out of reach of Ctrl-C, so that the launch in hand is finished.
             .process_group(0)
             .spawn()?;

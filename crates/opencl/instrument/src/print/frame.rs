@@ -19,8 +19,13 @@ const EXTENSIONS: [&str; 5] = [
 
 /// Accesses are volatile because the same bytes are reached under several types.
 const MACROS: &str = "
+#ifdef __clang__
+#define USUALLY(test) __builtin_expect(test, 1)
+#else
+#define USUALLY(test) (test)
+#endif
 #define WITHIN(offset, bytes, size) \\
-    ((offset) < ((size) < (bytes) ? 0 : (size) - (bytes) + 1) ? (offset) : (strayed = 1, 0ul))
+    (USUALLY((offset) < ((size) < (bytes) ? 0 : (size) - (bytes) + 1)) ? (offset) : (strayed = 1, 0ul))
 #define GLOBAL_OFFSET(address, bytes) WITHIN((address) - MEMORY_BASE, bytes, memory_bytes)
 #define LOCAL_OFFSET(address, bytes) WITHIN((address) - LOCAL_BASE, bytes, local_bytes)
 #define PRIVATE_OFFSET(address, bytes) WITHIN((address) - PRIVATE_BASE, bytes, PRIVATE_BYTES)
@@ -34,12 +39,13 @@ const MACROS: &str = "
 #define GLOBAL_LINEAR_ID (((group2 * block2 + thread2) * grid1 * block1 + group1 * block1 \\
     + thread1) * grid0 * block0 + group0 * block0 + thread0)
 #define RECORD(tag, address) do { \\
-    if (cursor < room) own_records[cursor] = ((ulong)(address) << TAG_BITS) + (tag); \\
+    if (USUALLY(cursor < room)) own_records[cursor] = ((ulong)(address) << TAG_BITS) + (tag); \\
     cursor++; } while (0)
 ";
 
 /// The iterations of a loop whose first exit test finds its counter `distance` short of its bound,
-/// and which of its four parts an iteration is in: see [`crate::analysis::unrolling`].
+/// and which of its four parts an iteration is in: see [`crate::analysis::unrolling`]. The part
+/// changes only in the first 4 iterations and the last 16.
 const TRIPS: &str = "
 ulong count_trips(ulong distance, ulong step, ulong inclusive) {
     if ((long)step < 0) { distance = -distance; step = -step; }
@@ -53,6 +59,9 @@ ulong part(ulong trip, ulong trips, ulong factor, ulong remainder_first, ulong t
     if (trip >= unrolled) return 3;
     if (!twice) return 1;
     return remainder_first + (trip >= (unrolled & ~15ul)) + (trip >= (unrolled & ~7ul));
+}
+ulong next_change(ulong trip, ulong trips) {
+    return trip >= 4 && trip + 16 < trips ? trips - 16 : trip + 1;
 }
 ";
 
@@ -80,7 +89,7 @@ const ulong group2 = (first_group + group) / grid0 / grid1;
 const START_THREAD: &str = "
 const ulong slot = group * threads + thread, room = starts[slot + 1] - starts[slot];
 __global ulong *own_records = records + starts[slot];
-ulong cursor = cursors[slot], trips = 0, trip = 0, shift = 0, copy = 0;
+ulong cursor = cursors[slot], trips = 0, trip = 0, change = 0, shift = 0, copy = 0;
 ";
 
 impl Printer<'_, '_> {

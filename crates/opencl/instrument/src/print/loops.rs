@@ -37,10 +37,11 @@ impl<'a> Printer<'_, 'a> {
         if let Some(plan) = &plan {
             self.count_trips(plan)?;
         }
-        emit!(self, "trip = -1; iteration{header}: trip++;");
+        emit!(self, "trip = -1; change = 0; iteration{header}: trip++;");
         if let Some(Unrolling { factor, remainder_first, twice, .. }) = &plan {
             let part = format!("part(trip, trips, {factor}, {remainder_first}, {twice})");
-            emit!(self, "shift = SHIFT{header} * {part};");
+            emit!(self, "if (!USUALLY(trip < change)) {{");
+            emit!(self, "shift = SHIFT{header} * {part}; change = next_change(trip, trips); }}");
         }
         match copies {
             Some(Copies { whole: true, .. }) => emit!(self, "copy = trip;"),

@@ -106,6 +106,30 @@ fn groups_unlike_the_first_come_out_as_when_every_group_is_counted() {
 }
 
 #[test]
+fn steady_loops_come_out_as_when_every_record_is_merged() {
+    // The loops are steady; until one lane jumps; in some lanes only; and past a buffer's end.
+    let source = "__kernel void k(__global const uint *in, __global uint *out, uint n) {
+        __local uint tile[512];
+        uint me = get_local_id(0), sum = 0;
+        for (uint i = me; i < 512; i += 80) tile[i] = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint i = 0; i < n; i++) sum += in[me / 8 * 99 + i] * tile[in[me] % 256 + i];
+        for (uint i = 0; i < n; i++) sum += in[me + i + (me == 70 && i > 150 ? 4000 : 0)];
+        if (me % 3 == 0) for (uint i = 0; i < n + me; i++) sum ^= in[9000 - 7 * i + me * me];
+        for (uint i = 0; i < n; i++) sum += in[16200 + me + i];
+        out[get_global_id(0)] = sum;
+    }";
+    let mut case = Case::new(source).integer(201);
+    (case.range.global[0], case.range.local) = (160, Some([80, 1, 1]));
+    let steady = case.record();
+    // A group that is recorded in slices takes no short cut.
+    let sliced = case.record_with(&mut recorder().with_memory_budget(200_000)).unwrap();
+    assert!(steady.info().caveats[0].contains("reads just outside"));
+    assert_eq!(steady.info().caveats, sliced.info().caveats);
+    assert!(same_trace(&steady, &sliced));
+}
+
+#[test]
 fn a_loop_bounded_by_an_atomic_ticket_is_recorded_whole() {
     let source = "__kernel void k(__global const uint *in, __global uint *out) {
         uint sum = 0;

@@ -6,12 +6,18 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use cachesim_capture::{KernelCapture, Presentation, list, serve_if_worker, this_executable};
+use cachesim_record::Device;
 use cachesim_trace::gct;
 
 /// With this argument the program runs another, and then sends itself a signal.
 const SIGNAL_AFTERWARDS: &str = "--signal-afterwards";
+const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
+const DRIVERS: &str = "libabsent.so:libmissing.so";
 
 fn main() -> anyhow::Result<()> {
+    if env::args().any(|argument| argument == "--worker") {
+        assert_eq!(env::var(DRIVERS_VARIABLE)?, DRIVERS, "the worker has the whole list");
+    }
     serve_if_worker();
     if env::args().any(|argument| argument == SIGNAL_AFTERWARDS) {
         list(Command::new("true"), Presentation::Unchanged)?;
@@ -19,8 +25,18 @@ fn main() -> anyhow::Result<()> {
         thread::sleep(Duration::from_secs(1));
         return Ok(());
     }
+    cut_the_list_of_drivers_as_cuda_does();
     a_kernel_is_traced_by_this_executable()?;
     signals_end_the_process_again_after_a_run()
+}
+
+#[allow(unsafe_code)]
+fn cut_the_list_of_drivers_as_cuda_does() {
+    // SAFETY: no other thread runs yet.
+    unsafe { env::set_var(DRIVERS_VARIABLE, DRIVERS) };
+    Device::all().unwrap();
+    // SAFETY: the driver's threads are idle.
+    unsafe { env::set_var(DRIVERS_VARIABLE, "libabsent.so") };
 }
 
 fn a_kernel_is_traced_by_this_executable() -> anyhow::Result<()> {

@@ -1,11 +1,16 @@
 //! Finding OpenCL devices.
 
-use std::sync::Mutex;
+use std::ffi::{OsStr, OsString};
+use std::sync::{LazyLock, Mutex};
 
 use cachesim_trace::DeviceKind;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 
 use crate::{Error, Result};
+
+const DRIVERS_VARIABLE: &str = "OCL_ICD_FILENAMES";
+/// CUDA's loader splits the variable in place when it starts, which leaves only the first driver.
+static DRIVERS: LazyLock<Option<OsString>> = LazyLock::new(|| std::env::var_os(DRIVERS_VARIABLE));
 
 /// What tells a device from the others, in any process.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,6 +40,7 @@ impl Device {
         // PoCL shows no devices to one thread while another is starting it.
         static STARTING: Mutex<()> = Mutex::new(());
         let _turn = STARTING.lock();
+        LazyLock::force(&DRIVERS);
         let platforms = opencl3::platform::get_platforms()
             .map_err(|_| Error::NoDevice("no OpenCL platform was found".into()))?;
         let mut devices = Vec::new();
@@ -58,6 +64,12 @@ impl Device {
             return Err(Error::NoDevice("no OpenCL device was found".into()));
         }
         Ok(devices)
+    }
+
+    /// The variable that another process needs in order to find the same devices, if there is one.
+    #[doc(hidden)]
+    pub fn environment() -> Option<(&'static str, &'static OsStr)> {
+        Some((DRIVERS_VARIABLE, DRIVERS.as_deref()?))
     }
 
     /// Whether it runs kernels on the host's processor, in the address space of their caller.

@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use cachesim_layer::protocol::{Launch, Message, Receiver, Sender};
+use cachesim_record::Device;
 
 use super::{Order, Reply};
 use crate::session::PATIENCE;
@@ -39,6 +40,7 @@ impl Process {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .env("TMPDIR", folder)
+            .envs(Device::environment())
             .env("RAYON_NUM_THREADS", rayon::current_num_threads().to_string())
             // Out of reach of Ctrl-C, so that the launch in hand is finished.
             .process_group(0)

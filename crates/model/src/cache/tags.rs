@@ -14,6 +14,9 @@ use crate::plugin::field::Field;
 use crate::plugin::plugged::Maker;
 use crate::plugin::policy::Reference;
 
+/// Clearing so many neighbouring sets takes the host as long as clearing one by itself.
+const SETS_CLEARED_AS_ONE: usize = 8;
+
 #[derive(Default)]
 #[repr(C)]
 pub(crate) struct Tags {
@@ -66,12 +69,23 @@ impl Tags {
 
     /// Drops every line.
     pub fn clear(&mut self) {
-        while let Some(set) = self.used_sets.pop() {
-            self.store.clear(self.slots_of(set));
-            let set = set as usize;
-            (self.lines[set], self.is_used[set]) = (0, false);
-            self.policy.clear(set);
+        self.policy.clear_general(&self.used_sets);
+        let sets = self.slots() >> self.way_bits;
+        if self.used_sets.len() * SETS_CLEARED_AS_ONE > sets {
+            self.clear_sets(0..sets);
+            self.used_sets.clear();
         }
+        while let Some(set) = self.used_sets.pop() {
+            self.clear_sets(set as usize..set as usize + 1);
+        }
+    }
+
+    #[inline(always)]
+    fn clear_sets(&mut self, sets: Range<usize>) {
+        self.store.clear(sets.start << self.way_bits..sets.end << self.way_bits);
+        self.lines[sets.clone()].fill(0);
+        self.is_used[sets.clone()].fill(false);
+        self.policy.clear_packed(sets);
     }
 
     #[inline]

@@ -1,11 +1,13 @@
 //! Running a cache's replacement policy: by a table or packed into a word a set where that is
 //! possible, and else through its [`Driver`].
 
+use std::ops::Range;
+
 use super::packed::{State, clock, hopper, lru};
 use super::prefetch::{host_prefetch, warm};
 use super::tabled::{self, Row};
 use super::tag_store::Layout;
-use super::zeroed::provide;
+use super::zeroed::{provide, zero};
 use crate::cache::Target;
 use crate::geometry::Geometry;
 use crate::plugin::field::Field;
@@ -78,18 +80,18 @@ impl Replacer {
         }
     }
 
-    /// Makes a set cold.
-    #[inline]
-    pub fn clear(&mut self, set: usize) {
-        if let Some(number) = self.numbers.get_mut(set) {
-            *number = 0;
-        }
-        if let Some(state) = self.packed.get_mut(set) {
-            *state = State::default();
-        }
+    /// Makes sets cold, under a policy that runs through its driver.
+    pub fn clear_general(&mut self, sets: &[u32]) {
         if let Some(driver) = &mut self.driver {
-            driver.clear(set);
+            sets.iter().rev().for_each(|&set| driver.clear(set as usize));
         }
+    }
+
+    /// Makes sets cold, under any other.
+    #[inline(always)]
+    pub fn clear_packed(&mut self, sets: Range<usize>) {
+        zero(&mut self.numbers, sets.clone());
+        zero(&mut self.packed, sets);
     }
 
     #[inline(always)]

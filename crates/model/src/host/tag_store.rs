@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable, must_cast_slice, must_cast_slice_mut};
 use super::prefetch::{host_prefetch, warm};
 use super::replacement::Replacement;
 use super::simd::{Simd, WIDTH, Words, equal_of_four};
-use super::zeroed::provide;
+use super::zeroed::{provide, zero};
 use crate::config::Cache;
 use crate::geometry::Geometry;
 
@@ -113,7 +113,7 @@ impl TagStore {
     #[inline]
     pub fn clear(&mut self, slots: Range<usize>) {
         self.tags_mut()[slots.clone()].fill(VACANT);
-        self.regions.get_mut(slots).unwrap_or_default().fill(0);
+        zero(&mut self.regions, slots);
     }
 
     #[inline(always)]

@@ -23,7 +23,9 @@ impl AccessEncoder {
     #[inline]
     pub fn push_shaped(&mut self, site: u32, step: u64, shape: &AccessShape, first: u64) {
         self.push_head(site, step, shape.mask, shape.spans, first);
-        self.output.bytes.extend_from_slice(&shape.later_starts);
+        if shape.spans.code != ONE_SPAN {
+            self.output.bytes.extend_from_slice(&shape.later_starts);
+        }
     }
 
     #[inline]

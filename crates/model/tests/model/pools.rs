@@ -83,6 +83,19 @@ fn no_more_loads_are_in_flight_than_the_pools_have_lines() {
 }
 
 #[test]
+fn a_launch_that_waits_for_its_pools_stands_for_no_other_size() {
+    // Four warps read the four sectors of the same 30 lines, and so do four more of 30 others.
+    let load =
+        |warp: u64| (0..30).map(|line| (warp / 4 * 30 + line) * 128 + warp % 4 * 32).collect();
+    let launch = launch(&[(0..8).map(|warp| vec![(LOAD, load(warp))]).collect()]);
+    let (mut small, mut large) = (h100("l1.size=8KiB l1.join_cycles=0"), h100("l1.join_cycles=0"));
+    let (waiting, none) = small.replay_for_lines(&launch).unwrap();
+    let (free, held) = large.replay_for_lines(&launch).unwrap();
+    assert!(waiting.counters.l1_evictions == 0 && waiting.cycles > free.cycles);
+    assert!(none.is_none() && !small.has_room_for(&launch, &held.unwrap()));
+}
+
+#[test]
 fn a_fixed_size_holds_just_so_many_dense_lines() {
     for kibibytes in [4, 64, 100, 256, 700, 1024] {
         let (size, lines) = (format!("l1.size={kibibytes}KiB"), 8 * kibibytes);

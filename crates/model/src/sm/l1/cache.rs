@@ -26,6 +26,8 @@ pub(crate) struct L1 {
     pub(super) pools: Pools,
     /// How many lines have left to make room, in this launch.
     pub(super) evictions: u64,
+    /// The most reads that were in flight when a load took a new line, in this launch.
+    pub most_in_flight: u64,
     /// By slot, once there is a dirty line. All are clean between launches.
     dirty: Vec<Dirty>,
     pub(super) priorities: Priorities,
@@ -56,7 +58,7 @@ impl L1 {
                 self.priorities.resize(self.tags.slots());
             }
         }
-        self.evictions = 0;
+        (self.evictions, self.most_in_flight) = (0, 0);
         (self.launch_start, self.has_given_up_lines) = (plan.start, false);
         self.port.reset(sm, plan);
     }

@@ -45,7 +45,8 @@ impl L1 {
             std::hint::cold_path();
             return self.bypass(request, Action::Read, Answer::Needed, context);
         }
-        self.port.wait_for_room(most_in_flight(request, context.plan), context)?;
+        let limit = self.limit_in_flight(request, context.plan);
+        self.port.wait_for_room(limit, context)?;
         self.clean(request, context);
         if self.misses_partial_sector(request, context)
             && context.plan.config.l1.partial_miss_empties
@@ -76,6 +77,25 @@ impl L1 {
             self.lines[request.slot()] = contents;
         }
         Ok(Served { misses: shape.sectors.count(absent), ticket })
+    }
+
+    /// The limit on reads in flight that a load's miss is under. A pool's line is not given up before
+    /// its data has come, so there are never more such reads than lines.
+    #[inline(always)]
+    fn limit_in_flight(&mut self, request: LineRequest, plan: &Specialised) -> Option<u32> {
+        let (mshrs, tickets) = (plan.structure.l1.mshrs, &self.port.tickets);
+        if request.claim != Claim::Allocated {
+            return mshrs;
+        }
+        while !tickets.has_arrived(tickets.sent.saturating_sub(self.most_in_flight)) {
+            self.most_in_flight += 1;
+        }
+        let lines = plan.occupancy.l1.lines();
+        if plan.structure.has_pools && self.most_in_flight >= lines {
+            Some(mshrs.unwrap_or(u32::MAX).min(lines as u32))
+        } else {
+            mshrs
+        }
     }
 
     /// Whether a load lacks words of a sector that stores have left partly written.
@@ -180,17 +200,5 @@ impl L1 {
         }
         let ticket = self.port.send(action, part, answer, context);
         Ok(Served { misses: sectors.count(part.granules), ticket })
-    }
-}
-
-/// The limit on reads in flight that a load's miss is under. A pool's line is not given up before its
-/// data has come, so there are never more such reads than lines.
-#[inline(always)]
-fn most_in_flight(request: LineRequest, plan: &Specialised) -> Option<u32> {
-    let mshrs = plan.structure.l1.mshrs;
-    if plan.structure.has_pools && request.claim == Claim::Allocated {
-        Some(mshrs.unwrap_or(u32::MAX).min(plan.occupancy.l1.lines() as u32))
-    } else {
-        mshrs
     }
 }

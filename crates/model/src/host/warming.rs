@@ -50,7 +50,7 @@ pub(crate) fn warm_due_warps(sm: &mut Sm, end: u64, plan: &Specialised, due: &mu
 
 /// Warms the `chosen` warps, then their next operations, and then what those need.
 #[inline(always)]
-fn warm_warps(warps: &mut [Warp], chosen: &[u32]) {
+pub(crate) fn warm_warps(warps: &mut [Warp], chosen: &[u32]) {
     for &index in chosen {
         warm_mut(std::slice::from_mut(&mut warps[index as usize]), usize::MAX);
     }

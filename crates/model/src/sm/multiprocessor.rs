@@ -12,6 +12,7 @@ use super::warp::Warp;
 use super::workspace::{BlockEnd, Workspace};
 use crate::host::prefetch::warm_mut;
 use crate::host::wake_table::WarpSlot;
+use crate::host::warming::warm_warps;
 use crate::observe::events::EventSink;
 use crate::plan::{Plan, Role, Specialised};
 use crate::random::mix;
@@ -284,6 +285,7 @@ impl Sm {
             }
             Progress::PassesBarrier => {
                 self.residents.open_barrier(place, &mut workspace.released);
+                warm_warps(&mut self.warps, &workspace.released);
                 let now = self.barriers_free.max(now) + u64::from(plan.config.time.barrier_latency);
                 for position in 0..workspace.released.len() {
                     let index = workspace.released[position] as usize;

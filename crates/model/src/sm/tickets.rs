@@ -8,6 +8,7 @@ use crate::memory::Request;
 
 /// A ticket that is always there.
 pub(super) const NO_TICKET: u64 = 0;
+const FORGOTTEN_AT_ONCE: u64 = 16;
 
 #[derive(Default)]
 pub(super) struct Tickets {
@@ -130,6 +131,10 @@ impl Tickets {
     /// one that was sent ahead of it.
     #[inline(always)]
     pub fn take_answers(&mut self, answered: &[Vec<Request>], start: u64) {
+        // Asking after a ticket that is forgotten reads no entry.
+        while self.has_arrived(self.forgotten + FORGOTTEN_AT_ONCE) {
+            self.forgotten += FORGOTTEN_AT_ONCE;
+        }
         let mut latest = self.time_of(self.known).unwrap_or(0);
         let (first, count) = (self.place(self.known + 1), (self.sent - self.known) as usize);
         let (wrapped, from_first) = self.entries.split_at_mut(first);

@@ -5,6 +5,7 @@ use cachesim_trace::{Block, Result};
 use super::operation::{Operation, Operations};
 use super::program::Program;
 use super::workspace::Workspace;
+use crate::host::prefetch::host_prefetch;
 use crate::host::wake_table::WarpSlot;
 use crate::host::warming::warm_program;
 use crate::plan::Plan;
@@ -61,6 +62,7 @@ impl Warp {
     #[inline(always)]
     pub(super) fn advance(&mut self, plan: &Plan, workspace: &mut Workspace) -> Result<()> {
         self.operations.position += 1;
+        host_prefetch(&self.operations.all, self.operations.position + 2);
         if self.operations.position < self.operations.all.len() {
             return Ok(());
         }

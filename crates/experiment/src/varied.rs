@@ -103,8 +103,8 @@ impl VariedCache {
         };
         let cache = self.name();
         format!(
-            "{cache} never evicted a line, so more room or another victim would change \
-             nothing.{advice}"
+            "{cache} never evicted a line, so more room or another victim would spare \
+             no miss.{advice}"
         )
     }
 }

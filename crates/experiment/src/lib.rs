@@ -59,7 +59,7 @@ pub use {
     place::{Statement, spell_place},
     progress::Meter,
     row::{AgainstHardware, HitsAndMisses, Profiled, Row, miss_causes},
-    runner::{KernelFilter, Unevicted, is_worth_sampling},
+    runner::{KernelFilter, OtherL1s, is_worth_sampling},
     seeds::{Range, Spread},
     suite::Input,
     tables::{Layout, l2_mode},

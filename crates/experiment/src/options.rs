@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::{Progress, Unevicted};
+use crate::{OtherL1s, Progress};
 
 /// The cache models.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +70,7 @@ pub struct Options {
     pub is_excerpt: bool,
     /// What runs with other L1s have found, and where this one leaves what it finds.
     #[doc(hidden)]
-    pub unevicted: Option<Arc<Unevicted>>,
+    pub other_l1s: Option<Arc<OtherL1s>>,
     /// The bytes of memory that limit how many launches are replayed side by side; 256 MiB with `None`.
     pub memory: Option<u64>,
     /// Where to log every request.

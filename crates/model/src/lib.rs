@@ -59,6 +59,6 @@ pub mod internal {
     pub use crate::plugin::indexing::Indexer;
     pub use crate::plugin::ledger::counter_columns;
     pub use crate::random::Random;
-    pub use crate::simulator::held_lines::{HeldLines, without_l1_shape};
+    pub use crate::simulator::l1_use::{L1Use, without_l1_shape};
     pub use crate::sm::banks::{BankCost, Banks};
 }

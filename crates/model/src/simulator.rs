@@ -1,7 +1,7 @@
 //! The hierarchy model: SMs, their L1s, a sliced L2 and DRAM, timed but not cycle-level.
 //! `docs/model.md` gives its rules.
 
-pub(crate) mod held_lines;
+pub(crate) mod l1_use;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -123,12 +123,12 @@ impl Simulator {
 
     /// Replays a launch. Fails only where its trace cannot be read, or a plug-in is at fault.
     pub fn replay(&mut self, launch: &Launch) -> Result<Outcome> {
-        self.run(launch, None)
+        self.run(launch, None, 0)
     }
 
     /// Replays a launch, and tells `observer` of every access.
     pub fn observe(&mut self, launch: &Launch, observer: &mut dyn Observer) -> Result<Outcome> {
-        self.run(launch, Some(observer))
+        self.run(launch, Some(observer), 0)
     }
 
     /// The partly written sectors that a launch, the last one replayed, has left waiting in L2.
@@ -138,9 +138,15 @@ impl Simulator {
         self.slices.iter().map(|slice| slice.partial_sectors(level)).sum()
     }
 
-    fn run(&mut self, launch: &Launch, observer: Option<&mut dyn Observer>) -> Result<Outcome> {
+    fn run(
+        &mut self,
+        launch: &Launch,
+        observer: Option<&mut dyn Observer>,
+        journal_room: usize,
+    ) -> Result<Outcome> {
         let maker = Maker { config: &self.config, ledger: &self.ledger };
-        let plan = Plan::new(maker, launch, self.clock, observer.as_deref());
+        let mut plan = Plan::new(maker, launch, self.clock, observer.as_deref());
+        plan.journal_room = journal_room;
         let router = Router::new(maker);
         self.prepare_l2(launch, &plan, &router);
         let Self { config, sms, slices, classifiers, ledger, progress, .. } = self;

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use anyhow::{Context, Result};
 use cachesim_analysis::{Detail, Explainer};
 use cachesim_experiment::{
-    Benchmark, Meter, Model, Options, Probe, Progress, Unevicted, replay_with_probes,
+    Benchmark, Meter, Model, Options, OtherL1s, Probe, Progress, replay_with_probes,
 };
 use cachesim_output::Leftover;
 use rayon::prelude::*;
@@ -29,7 +29,7 @@ pub struct Execution {
     /// The points to run.
     pub shard: Shard,
     /// Bytes for decoded launches. Launches beyond that are decoded again for each point. As many
-    /// again, up to 256 MiB, remember the launches that evict nothing from L1.
+    /// again, up to 256 MiB, remember what launches asked of L1.
     pub memory: u64,
     /// Who hears of progress.
     pub progress: Option<Progress>,
@@ -98,14 +98,14 @@ impl Plan {
             let decoded = decoded(&self.benchmarks[index], memory);
             let is_serial = points.len() >= POINTS_PER_THREAD * rayon::current_num_threads();
             let shared = families.share(points, memory);
-            let run_point = |(&point, unevicted): (&usize, _)| {
+            let run_point = |(&point, other_l1s): (&usize, _)| {
                 let (progress, mut failure) = (meter.part(weight(&self.benchmarks[index])), None);
                 // Another process may have done it since.
                 if !self.has(folder.path(), point, index) {
                     let report = progress.clone();
                     let listener =
                         Arc::new(move |done, total: u64| report(done as f64 / total.max(1) as f64));
-                    let part = self.replay(&decoded, point, is_serial, unevicted, listener);
+                    let part = self.replay(&decoded, point, is_serial, other_l1s, listener);
                     folder.write_part(&self.part_name(point, index), &part)?;
                     replayed.fetch_add(1, Relaxed);
                     failure = part.failure.map(|cause| self.describe_failure(point, index, &cause));
@@ -130,7 +130,7 @@ impl Plan {
         benchmark: &Benchmark,
         point: usize,
         is_serial: bool,
-        unevicted: Option<Arc<Unevicted>>,
+        other_l1s: Option<Arc<OtherL1s>>,
         progress: Progress,
     ) -> Part {
         let (point, mut options) = (&self.grid.points[point], Options::default());
@@ -140,7 +140,7 @@ impl Plan {
         options.classifies = self.study.classify;
         options.keeps_sites = self.level.is_of_parts();
         options.is_serial = is_serial;
-        options.unevicted = unevicted;
+        options.other_l1s = other_l1s;
         options.progress = Some(progress);
         // A sweep takes a simulator for each thread, whether its points or their launches fill them.
         options.memory = Some(u64::MAX);

@@ -1,16 +1,16 @@
-//! Points that differ only in the shape of L1, and so share the launches that evict nothing.
+//! Points that differ only in the shape of L1, and so share the launches that go alike.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use cachesim_experiment::Unevicted;
+use cachesim_experiment::OtherL1s;
 use cachesim_model::internal::without_l1_shape;
 use serde_json::json;
 
 use crate::point::Point;
 
-/// The most bytes for what one benchmark's launches left in L1.
+/// The most bytes for what one benchmark's launches asked of L1.
 const MAX_MEMORY: u64 = 256 << 20;
 
 /// Each point's family, as the number of its first member.
@@ -30,16 +30,16 @@ impl Families {
     }
 
     /// For each of `points`, what it shares with the others of its family there, if it has any.
-    pub fn share(&self, points: &[usize], memory: u64) -> Vec<Option<Arc<Unevicted>>> {
+    pub fn share(&self, points: &[usize], memory: u64) -> Vec<Option<Arc<OtherL1s>>> {
         let memory = Arc::new(AtomicU64::new(memory.min(MAX_MEMORY)));
         let mut families = HashMap::new();
         for &point in points {
-            let new = || (0, Arc::new(Unevicted::new(memory.clone())));
+            let new = || (0, Arc::new(OtherL1s::new(memory.clone())));
             families.entry(self.0[point]).or_insert_with(new).0 += 1;
         }
         let shared = |&point: &usize| {
-            let (members, unevicted) = &families[&self.0[point]];
-            (*members > 1).then(|| unevicted.clone())
+            let (members, other_l1s) = &families[&self.0[point]];
+            (*members > 1).then(|| other_l1s.clone())
         };
         points.iter().map(shared).collect()
     }

@@ -1,7 +1,8 @@
 //! A launch's sites and stored streams, which its blocks and cursors share.
 
+use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::store::{Chunk, Store};
 use crate::stream::Stream;
@@ -15,6 +16,8 @@ pub(crate) struct Body {
     /// The `.gct` file that the store is, whose chunks carry checksums.
     pub path: Option<Arc<PathBuf>>,
     pub layout: Layout,
+    /// Kept, since a sweep asks for it at every point.
+    pub digest: OnceLock<u128>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,20 @@ impl Layout {
 }
 
 impl Body {
+    /// A hash of its sites, and of its chunks as they are stored.
+    pub fn digest(&self) -> Result<u128> {
+        if let Some(&digest) = self.digest.get() {
+            return Ok(digest);
+        }
+        let (mut hasher, mut buffer) = (xxhash_rust::xxh3::Xxh3::new(), Vec::new());
+        (&self.sites.global, &self.sites.shared).hash(&mut hasher);
+        for chunk in self.layout.chunks() {
+            let stored = self.store.slice(chunk.offset, chunk.stored_bytes as usize, &mut buffer);
+            stored.map_err(|error| self.locate(error))?.hash(&mut hasher);
+        }
+        Ok(*self.digest.get_or_init(|| hasher.digest128()))
+    }
+
     pub fn sites_of(&self, stream: Stream) -> &[Site] {
         match stream {
             Stream::Global => &self.sites.global,

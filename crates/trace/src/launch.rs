@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::body::{Body, Layout, SiteTables};
 use crate::segment::Segment;
@@ -41,7 +41,14 @@ impl Launch {
         if info.threads == 0 {
             info.threads = info.grid.count().saturating_mul(block_threads);
         }
-        let body = Body { sites, block_threads: block_threads as u32, store, path, layout };
+        let body = Body {
+            sites,
+            block_threads: block_threads as u32,
+            store,
+            path,
+            layout,
+            digest: OnceLock::new(),
+        };
         let launch = Self { info: Arc::new(info), body: Arc::new(body), most_blocks: u64::MAX };
         if launch.info.unrecorded_blocks > launch.block_count().saturating_mul(MOST_SAMPLED_FROM) {
             let message = format_args!(
@@ -144,12 +151,7 @@ impl Launch {
         };
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
         serde_json::to_vec(&info).map_err(Error::new)?.hash(&mut hasher);
-        (self.sites(), self.shared_sites(), self.block_count()).hash(&mut hasher);
-        let (body, mut buffer) = (&self.body, Vec::new());
-        for chunk in body.layout.chunks() {
-            let stored = body.store.slice(chunk.offset, chunk.stored_bytes as usize, &mut buffer);
-            stored.map_err(|error| body.locate(error))?.hash(&mut hasher);
-        }
+        (self.body.digest()?, self.block_count()).hash(&mut hasher);
         Ok(hasher.digest128())
     }
 
@@ -184,7 +186,8 @@ impl Launch {
 
     pub(crate) fn moved_to(&self, store: Arc<Store>, layout: Layout) -> Self {
         let (sites, block_threads) = (self.body.sites.clone(), self.block_threads());
-        let body = Body { sites, block_threads, store, path: None, layout };
+        let body =
+            Body { sites, block_threads, store, path: None, layout, digest: OnceLock::new() };
         Self { body: Arc::new(body), ..self.clone() }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cachesim_model::internal::HeldLines;
+use cachesim_model::internal::L1Use;
 use cachesim_model::{Bounds, Observer, Simulator, Tally};
 use cachesim_trace::{Launch, Result};
 use hashbrown::HashMap;
@@ -72,11 +72,11 @@ impl Runner<'_> {
         Ok(())
     }
 
-    /// What an equal launch gave in this run, or with another L1 that evicted nothing; else a replay.
+    /// What an equal launch gave in this run, or with another L1; else a replay.
     fn recall_or_replay(&self, job: Job, simulator: &mut Simulator) -> Result<Arc<Replay>> {
         let is_observed = self.options.classifies || !self.probes.is_empty();
-        let unevicted = self.options.unevicted.as_deref().filter(|_| !is_observed);
-        let may_recur = job.benchmark.trace.launches.len() > 1 || unevicted.is_some();
+        let other_l1s = self.options.other_l1s.as_deref().filter(|_| !is_observed);
+        let may_recur = job.benchmark.trace.launches.len() > 1 || other_l1s.is_some();
         // Of several probes, one might count a repeat that another then has to watch.
         if !may_recur || self.probes.len() > 1 || self.options.carries_l2() {
             return Ok(Arc::new(self.sample_or_simulate(job, simulator, false)?.0));
@@ -88,14 +88,14 @@ impl Runner<'_> {
         {
             return Ok(earlier);
         }
-        let replay = match unevicted.and_then(|it| it.recall(digest, job.launch, simulator)) {
-            Some(replay) => replay,
+        let replay = match other_l1s.and_then(|it| it.recall(digest, job.launch, simulator)) {
+            Some(replay) => Arc::new(replay),
             None => {
-                let (replay, lines) =
-                    self.sample_or_simulate(job, simulator, unevicted.is_some())?;
+                let (replay, l1_use) =
+                    self.sample_or_simulate(job, simulator, other_l1s.is_some())?;
                 let replay = Arc::new(replay);
-                if let Some((others, lines)) = unevicted.zip(lines) {
-                    others.remember(digest, replay.clone(), lines);
+                if let Some((others, l1_use)) = other_l1s.zip(l1_use) {
+                    others.remember(digest, replay.clone(), l1_use);
                 }
                 replay
             }
@@ -108,8 +108,8 @@ impl Runner<'_> {
         &self,
         job: Job,
         simulator: &mut Simulator,
-        wants_lines: bool,
-    ) -> Result<(Replay, Option<HeldLines>)> {
+        wants_l1_use: bool,
+    ) -> Result<(Replay, Option<L1Use>)> {
         let sampler = Sampler::new(job.launch, job.config, self.options, !self.probes.is_empty());
         let sampled = sampler.run(|launch: &Launch, is_watched| {
             let job = Job { launch, scale: sampler.scale(launch), ..job };
@@ -118,7 +118,7 @@ impl Runner<'_> {
         })?;
         match sampled {
             Some(replay) => Ok((replay, None)),
-            None => self.simulate(job, &self.probes, simulator, wants_lines),
+            None => self.simulate(job, &self.probes, simulator, wants_l1_use),
         }
     }
 
@@ -127,8 +127,8 @@ impl Runner<'_> {
         job: Job,
         probes: &[&dyn Probe],
         simulator: &mut Simulator,
-        wants_lines: bool,
-    ) -> Result<(Replay, Option<HeldLines>)> {
+        wants_l1_use: bool,
+    ) -> Result<(Replay, Option<L1Use>)> {
         let mut watches = Vec::new();
         for probe in probes {
             watches.extend(probe.watch(job)?);
@@ -140,8 +140,8 @@ impl Runner<'_> {
         if self.options.classifies {
             observers.push(&mut tally);
         }
-        let (outcome, lines) = match &mut observers[..] {
-            [] if wants_lines => simulator.replay_for_lines(job.launch)?,
+        let (outcome, l1_use) = match &mut observers[..] {
+            [] if wants_l1_use => simulator.replay_for_l1_use(job.launch)?,
             [] => (simulator.replay(job.launch)?, None),
             [only] => (simulator.observe(job.launch, *only)?, None),
             _ => (simulator.observe(job.launch, &mut observers)?, None),
@@ -160,6 +160,6 @@ impl Runner<'_> {
             plugin_counts: outcome.plugin_counts,
             sample: None,
         };
-        Ok((replay, lines))
+        Ok((replay, l1_use))
     }
 }

@@ -3,11 +3,11 @@
 
 mod hierarchy;
 mod list;
+mod other_l1s;
 mod reuse;
 mod sampling;
 mod steady;
 mod threads;
-mod unevicted;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -18,9 +18,9 @@ use hashbrown::HashSet;
 use self::hierarchy::Repeats;
 pub use self::list::KernelFilter;
 use self::list::{Entry, list};
+pub use self::other_l1s::OtherL1s;
 pub use self::sampling::is_worth_sampling;
 use self::threads::Work;
-pub use self::unevicted::Unevicted;
 use crate::logs::Logs;
 use crate::{
     Benchmark, Failure, Figures, Job, LaunchResult, Model, Notes, Options, Probe, Results,

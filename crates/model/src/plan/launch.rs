@@ -19,7 +19,7 @@ use crate::plugin::indexing::Indexer;
 use crate::plugin::ledger::Ledger;
 use crate::plugin::plugged::Maker;
 use crate::plugin::policy::Reference;
-use crate::random::variation;
+use crate::random::{mix, variation};
 use crate::time::Prices;
 
 pub(crate) struct Plan {
@@ -42,6 +42,8 @@ pub(crate) struct Plan {
     pub tells_of_shared_memory: bool,
     /// Whether it takes the caches apart.
     pub keeps_events_by_sm: bool,
+    /// How many of its lookups each L1 may keep in its journal.
+    pub journal_room: usize,
     pub l1_pooling: Option<Pooling>,
     pub l1_tags: Geometry,
     pub l1_sets: Indexer,
@@ -113,6 +115,7 @@ impl Plan {
             has_priorities,
             tells_of_shared_memory: observer.is_some_and(Observer::hears_of_shared_memory),
             keeps_events_by_sm: observer.is_some_and(Observer::takes_caches_apart),
+            journal_room: 0,
             l1_pooling,
             l1_tags,
             l1_sets: Indexer::new(config.l1.cache.indexing, l1_tags.sets, 1).with_plugin(
@@ -134,6 +137,11 @@ impl Plan {
     /// What makes the instances of the launch's plug-ins.
     pub fn maker(&self) -> Maker<'_> {
         Maker { config: &self.config, ledger: &self.ledger }
+    }
+
+    /// The seed of an SM's schedulers. Its L1 has the complement.
+    pub fn seed_of(&self, sm: u32) -> u64 {
+        mix(self.config.seed) ^ u64::from(sm)
     }
 
     /// What a policy is told of an access at `now`, but for its set and line.

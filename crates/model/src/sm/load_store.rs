@@ -38,11 +38,11 @@ pub(super) enum Issued {
 }
 
 impl LoadStoreUnit {
-    pub(super) fn reset(&mut self, sm: u32, plan: &Plan, seed: u64) {
+    pub(super) fn reset(&mut self, sm: u32, plan: &Plan) {
         let Lookups { l1, prefetching, misses, .. } = &mut self.lookups;
-        l1.reset(sm, plan, seed);
+        l1.reset(sm, plan);
         if plan.general().structure.has_prefetchers() {
-            **prefetching = Prefetching::new(plan, l1.tags.slots(), seed);
+            **prefetching = Prefetching::new(plan, l1.tags.slots(), !plan.seed_of(sm));
         }
         *misses = 0;
         self.clock = plan.start;

@@ -89,6 +89,9 @@ impl Lookups {
                 hits
             },
         );
+        if self.l1.journal.is_kept() {
+            self.l1.journal.add(site, &self.requests[..parts.len()], hits.lines);
+        }
         (self.served, self.untimed) = (hits.lines, hits.lines as u32);
         hits.ticket
     }

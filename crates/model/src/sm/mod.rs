@@ -39,6 +39,7 @@ mod window;
 mod work;
 mod workspace;
 
+pub(crate) use l1::{History, L1};
 pub(crate) use multiprocessor::Sm;
 pub(crate) use operation::{Operands, Operations};
 pub(crate) use program::Program;

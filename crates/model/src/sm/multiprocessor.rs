@@ -15,7 +15,6 @@ use crate::host::wake_table::WarpSlot;
 use crate::host::warming::warm_warps;
 use crate::observe::events::EventSink;
 use crate::plan::{Plan, Role, Specialised};
-use crate::random::mix;
 
 /// Counted instructions that take so many issue slots are booked only once L2 has sent the data that they
 /// wait for. That costs their warp a turn, so fewer are booked at once.
@@ -70,7 +69,7 @@ impl Sm {
     /// Becomes SM `number` at the start of a launch, with so many places for blocks.
     pub fn reset(&mut self, number: u32, places: usize, plan: &Plan) {
         let warps = places * plan.warps_per_block;
-        let seed = mix(plan.config.seed) ^ u64::from(number);
+        let seed = plan.seed_of(number);
         if self.warps.len() < warps {
             self.warps.resize_with(warps, Warp::default);
         }
@@ -84,7 +83,7 @@ impl Sm {
             warp.slot = table.slot(index);
             warp.place = (index / plan.warps_per_block) as u32;
         }
-        self.unit.reset(number, plan, !seed);
+        self.unit.reset(number, plan);
         self.barriers_free = 0;
         self.next_event = u64::MAX;
     }

@@ -89,10 +89,10 @@ fn a_launch_that_waits_for_its_pools_stands_for_no_other_size() {
         |warp: u64| (0..30).map(|line| (warp / 4 * 30 + line) * 128 + warp % 4 * 32).collect();
     let launch = launch(&[(0..8).map(|warp| vec![(LOAD, load(warp))]).collect()]);
     let (mut small, mut large) = (h100("l1.size=8KiB l1.join_cycles=0"), h100("l1.join_cycles=0"));
-    let (waiting, none) = small.replay_for_lines(&launch).unwrap();
-    let (free, held) = large.replay_for_lines(&launch).unwrap();
+    let (waiting, none) = small.replay_for_l1_use(&launch).unwrap();
+    let (free, held) = large.replay_for_l1_use(&launch).unwrap();
     assert!(waiting.counters.l1_evictions == 0 && waiting.cycles > free.cycles);
-    assert!(none.is_none() && !small.has_room_for(&launch, &held.unwrap()));
+    assert!(none.is_none() && small.evictions_if_alike(&launch, &held.unwrap()).is_none());
 }
 
 #[test]

@@ -177,12 +177,36 @@ proptest! {
         let mut other = generic(&overrides(&design));
         let mut roomy = generic(&overrides(&Design { l1, ..design }));
         assert_eq!(without_l1_shape(roomy.config()).unwrap(), without_l1_shape(other.config()).unwrap());
-        if let (first, Some(lines)) = roomy.replay_for_lines(&launch).unwrap() {
-            let has_room = other.has_room_for(&launch, &lines);
+        if let (first, Some(l1_use)) = roomy.replay_for_l1_use(&launch).unwrap() {
+            let has_room = other.evictions_if_alike(&launch, &l1_use).is_some();
             let mut second = other.replay(&launch).unwrap();
             second.occupancy = first.occupancy;
-            assert_eq!(has_room, second.counters.l1_evictions == 0);
-            assert_eq!(has_room, second == first);
+            assert!(has_room || second.counters.l1_evictions > 0);
+            assert_eq!(has_room && second.counters.l1_evictions == 0, second == first);
+        }
+    }
+
+    /// Few lines come up again, so that most evictions change nothing.
+    #[test]
+    fn an_l1_whose_lookups_come_out_the_same_gives_the_same_but_for_its_evictions(
+        design in design(),
+        shape in prop_oneof![shape(), pooled_shape()],
+        warps in prop::collection::vec(
+            prop::collection::vec((select(&[LOAD, LOAD, STORE, ATOMIC][..]), 0_u64..60), 1..12), 1..3),
+    ) {
+        let words = |steps: Vec<_>| steps.into_iter().map(|(site, line)| one_word(site, line)).collect();
+        let launch = launch(&[warps.into_iter().map(words).collect()]);
+        let Shape { sets, ways, pools, policy, indexing, .. } = shape;
+        let l1 = Shape { sets, ways, pools, policy, indexing, ..design.l1 };
+        let mut one = generic(&overrides(&design));
+        let mut other = generic(&overrides(&Design { l1, ..design }));
+        if let (mut first, Some(l1_use)) = one.replay_for_l1_use(&launch).unwrap() {
+            assert_eq!(one.evictions_if_alike(&launch, &l1_use), Some(first.counters.l1_evictions));
+            if let Some(evictions) = other.evictions_if_alike(&launch, &l1_use) {
+                let second = other.replay(&launch).unwrap();
+                (first.occupancy, first.counters.l1_evictions) = (second.occupancy, evictions);
+                assert_eq!(first, second);
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::history::Journal;
 use super::pools::Pools;
 use super::priorities::Priorities;
 use super::request::LineRequest;
@@ -33,8 +34,11 @@ pub(crate) struct L1 {
     pub(super) priorities: Priorities,
     /// When the last launch that used it started.
     pub launch_start: u64,
-    /// Whether that launch has dropped a line or flushed a dirty one.
-    pub(super) has_given_up_lines: bool,
+    /// Whether a write of that launch has dropped a line.
+    pub(super) has_dropped_lines: bool,
+    /// Whether that launch has dropped every line, or sent off dirty ones in the order of their slots.
+    pub(super) has_flushed: bool,
+    pub(in crate::sm) journal: Journal,
 }
 
 /// What L2 has not been told of a line.
@@ -47,26 +51,26 @@ struct Dirty {
 }
 
 impl L1 {
-    pub(in crate::sm) fn reset(&mut self, sm: u32, plan: &Plan, seed: u64) {
+    pub(in crate::sm) fn reset(&mut self, sm: u32, plan: &Plan) {
         if plan.config.l1.enabled {
-            self.tags.reset(plan.maker(), Field::L1Policy, plan.l1_tags, seed);
-            if let Some(pooling) = plan.l1_pooling {
-                self.pools.reset(pooling);
-            }
+            self.reset_tags(sm, plan);
             provide(&mut self.lines, self.tags.slots());
-            if plan.has_priorities {
-                self.priorities.resize(self.tags.slots());
-            }
         }
-        (self.evictions, self.most_in_flight) = (0, 0);
-        (self.launch_start, self.has_given_up_lines) = (plan.start, false);
+        (self.launch_start, self.evictions, self.most_in_flight) = (plan.start, 0, 0);
+        (self.has_dropped_lines, self.has_flushed) = (false, false);
+        self.journal.reset(plan.journal_room);
         self.port.reset(sm, plan);
     }
 
-    /// Whether it ended the launch with every line that it was given, and their slots never mattered.
-    /// Dirty lines are flushed in the order of their slots.
-    pub fn is_undisturbed(&self) -> bool {
-        self.evictions == 0 && !self.has_given_up_lines
+    /// Resets all that a claim needs.
+    pub(super) fn reset_tags(&mut self, sm: u32, plan: &Plan) {
+        self.tags.reset(plan.maker(), Field::L1Policy, plan.l1_tags, !plan.seed_of(sm));
+        if let Some(pooling) = plan.l1_pooling {
+            self.pools.reset(pooling);
+        }
+        if plan.has_priorities {
+            self.priorities.resize(self.tags.slots());
+        }
     }
 
     /// Tells the policy whose lines are claimed next.
@@ -123,7 +127,7 @@ impl L1 {
         output: &mut Output,
     ) {
         self.write_back_all(now, Requester { warp, ..Requester::default() }, plan, output);
-        self.has_given_up_lines = true;
+        self.has_flushed = true;
         self.tags.clear();
         self.pools.free_all();
         if plan.general().structure.is_observed {
@@ -133,7 +137,7 @@ impl L1 {
 
     fn write_back_all(&mut self, now: u64, cause: Requester, plan: &Plan, output: &mut Output) {
         if std::mem::take(&mut self.has_dirty_lines) {
-            self.has_given_up_lines = true;
+            self.has_flushed = true;
             for slot in 0..self.tags.slots() {
                 self.write_back(slot, now, cause, plan, output);
             }

@@ -189,7 +189,7 @@ impl L1 {
 
     #[inline(always)]
     fn drop_line(&mut self, slot: usize, plan: &Specialised) {
-        self.has_given_up_lines = true;
+        self.has_dropped_lines = true;
         let layout = plan.structure.l1.tags;
         if plan.structure.has_pools {
             self.tags.retire(layout, slot);

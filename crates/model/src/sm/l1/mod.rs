@@ -6,13 +6,15 @@
 
 mod cache;
 mod claim;
+mod history;
 mod pools;
 mod prefetch;
 mod priorities;
 mod request;
 mod serve;
 
-pub(super) use cache::L1;
+pub(crate) use cache::L1;
+pub(crate) use history::History;
 pub(super) use prefetch::Unread;
 pub(super) use request::LineRequest;
 pub(super) use serve::Served;

@@ -1,8 +1,8 @@
 //! Telling without a replay that a launch does the same with another L1.
 //!
-//! L1's size, sets, ways, indexing and policy decide only which lines it evicts, and how many reads its
-//! pools let be in flight. So a launch that met neither limit goes the same way, cycle for cycle, with
-//! any L1 that has room for the same lines and reads.
+//! L1's size, sets, ways, indexing and policy decide only which lookups find their line, and how many
+//! reads its pools let be in flight. So a launch that never waits for the pools goes the same way, cycle
+//! for cycle, with any L1 in which its lookups come out the same. The tags alone can tell that.
 
 use cachesim_trace::{Launch, Result};
 
@@ -14,19 +14,22 @@ use crate::plan::Plan;
 use crate::plugin::field::Field;
 use crate::plugin::plugged::Maker;
 use crate::plugin::registry::is_plain_built_in;
+use crate::sm::{History, L1};
+
+/// The most lookups that are kept of a launch, at 16 bytes each. One that evicts nothing needs none.
+const JOURNAL_ROOM: u64 = 1 << 21;
 
 /// What a launch asked of L1.
-pub struct HeldLines {
-    /// For each SM that it used, every line that its L1 was ever given.
-    by_sm: Vec<Vec<u64>>,
+pub struct L1Use {
+    by_sm: Vec<History>,
     /// The most reads that an SM had in flight when it took a new line.
     most_in_flight: u64,
 }
 
-impl HeldLines {
+impl L1Use {
     /// The memory that it takes.
     pub fn bytes(&self) -> u64 {
-        self.by_sm.iter().map(|lines| (size_of_val(lines) + size_of_val(&lines[..])) as u64).sum()
+        self.by_sm.iter().map(|history| history.bytes() as u64).sum()
     }
 }
 
@@ -54,40 +57,28 @@ fn allows_in_flight(config: &Config, l1: Geometry, reads: u64) -> bool {
 }
 
 impl Simulator {
-    /// Replays a launch, and also gives L1's lines if none of them ever left, was dirty or had to wait.
+    /// Replays a launch, and also gives what it asked of L1, if that tells all that L1 did.
     #[doc(hidden)]
-    pub fn replay_for_lines(&mut self, launch: &Launch) -> Result<(Outcome, Option<HeldLines>)> {
-        let start = self.clock;
-        let outcome = self.replay(launch)?;
+    pub fn replay_for_l1_use(&mut self, launch: &Launch) -> Result<(Outcome, Option<L1Use>)> {
+        let (start, sms) = (self.clock, launch.block_count().clamp(1, self.config.gpu.sms.into()));
+        let outcome = self.run(launch, None, (JOURNAL_ROOM / sms) as usize)?;
         let used =
             self.sms.iter().map(|sm| &sm.unit.lookups.l1).filter(|l1| l1.launch_start == start);
         let most_in_flight = used.clone().map(|l1| l1.most_in_flight).max().unwrap_or(0);
-        let is_undisturbed = used.clone().all(|l1| l1.is_undisturbed())
+        let is_told = used.clone().all(L1::has_history)
             && allows_in_flight(&self.config, outcome.occupancy.l1, most_in_flight);
-        let by_sm = is_undisturbed.then(|| used.map(|l1| l1.tags.lines()).collect());
-        Ok((outcome, by_sm.map(|by_sm| HeldLines { by_sm, most_in_flight })))
+        let by_sm = is_told.then(|| used.map(L1::history).collect());
+        Ok((outcome, by_sm.map(|by_sm| L1Use { by_sm, most_in_flight })))
     }
 
-    /// Whether this GPU's L1 has room for the lines that another held for the same launch.
+    /// How many lines this GPU's L1 would evict, if the launch is sure to go as it did with another.
     #[doc(hidden)]
-    pub fn has_room_for(&self, launch: &Launch, held: &HeldLines) -> bool {
+    pub fn evictions_if_alike(&self, launch: &Launch, earlier: &L1Use) -> Option<u64> {
         let maker = Maker { config: &self.config, ledger: &self.ledger };
-        let plan = Plan::new(maker, launch, self.clock, None);
-        if !allows_in_flight(&self.config, plan.occupancy.l1, held.most_in_flight) {
-            return false;
+        let (plan, mut scratch) = (Plan::new(maker, launch, self.clock, None), L1::default());
+        if !allows_in_flight(&self.config, plan.occupancy.l1, earlier.most_in_flight) {
+            return None;
         }
-        let (pools, lines_per_pool) =
-            plan.l1_pooling.map_or((1, u32::MAX), |it| (it.pools as usize, it.lines_per_pool));
-        let (mut in_set, mut in_pool) = (vec![0; plan.l1_tags.sets as usize], vec![0; pools]);
-        held.by_sm.iter().all(|lines| {
-            in_set.fill(0);
-            in_pool.fill(0);
-            lines.iter().all(|line| {
-                let (set, _) = plan.l1_sets.split(line.wrapping_add(plan.l1_placement));
-                in_set[set] += 1;
-                in_pool[set % pools] += 1;
-                in_set[set] <= plan.l1_tags.ways && in_pool[set % pools] <= lines_per_pool
-            })
-        })
+        earlier.by_sm.iter().map(|history| history.evictions_with(&plan, &mut scratch)).sum()
     }
 }

@@ -248,6 +248,22 @@ fn processes_can_share_a_folder() {
 }
 
 #[test]
+fn points_that_share_work_give_what_each_gives_alone() {
+    let folder = TempDir::new().unwrap();
+    let results = |flags: &str| {
+        let line = format!(
+            "sweep --suite rodinia --benchmark srad --vary l1.size=4KiB,16KiB,64KiB -j1 {flags}"
+        );
+        stdout(folder.path(), &support::words(&line));
+    };
+    results("-o shared");
+    results("-o alone --memory 0");
+    let rows = |name: &str| rows_of(&folder.path().join(name).join("results.csv"));
+    assert!(support::total(&rows("alone"), "l1_evictions") > 0);
+    assert_eq!(rows("shared"), rows("alone"));
+}
+
+#[test]
 fn a_failure_is_reported_and_the_rest_finish() {
     let folder = folder_with(STUDY);
     let folder = folder.path();
@@ -259,6 +275,10 @@ fn a_failure_is_reported_and_the_rest_finish() {
         ["b"; 6]
     );
     assert_eq!(fs::read_to_string(folder.join("out/failures.txt")).unwrap().lines().count(), 6);
+    let closed_pipe = std::io::pipe().unwrap().1;
+    let mut unread = Command::new(env!("CARGO_BIN_EXE_cachesim"));
+    unread.current_dir(folder).args(SWEEP).stdout(closed_pipe).stderr(Stdio::null());
+    assert_eq!(unread.status().unwrap().code(), Some(1), "with nobody to read its table");
     fs::write(folder.join("a.trc"), trace(48)).unwrap();
     assert_replays(folder, &[], "6 new, 6 reused");
     assert!(!folder.join("out/failures.txt").exists());

@@ -182,7 +182,7 @@ impl<'a> Tables<'a> {
             let (figures, counts) = (&row.figures, &row.figures.tally.counters);
             let estimate = row.estimate(config);
             let mut time = Cell::Nanoseconds(estimate.nanoseconds());
-            if row.launches.iter().any(|launch| launch.sampled_blocks.is_some()) {
+            if row.is_sampled() {
                 time = format!("~{time}").into();
             }
             if caveat.is_some() {

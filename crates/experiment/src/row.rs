@@ -111,6 +111,11 @@ impl<'a> Row<'a> {
         ]
     }
 
+    /// Whether any of its launches was scaled from its first blocks.
+    pub fn is_sampled(&self) -> bool {
+        self.launches.iter().any(|launch| launch.sampled_blocks.is_some())
+    }
+
     /// What any of its launches does not record.
     pub fn gaps(&self) -> Gaps {
         self.launches.iter().fold(Gaps::default(), |gaps, launch| gaps | launch.gaps)

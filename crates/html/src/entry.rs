@@ -113,11 +113,6 @@ pub(crate) fn links(entries: &[&Entry], limit: usize) -> Markup {
 }
 
 impl Entry<'_> {
-    /// Whether any of its launches was scaled from its first blocks.
-    pub fn is_sampled(&self) -> bool {
-        self.row.launches.iter().any(|launch| launch.sampled_blocks.is_some())
-    }
-
     /// The id of its section.
     pub fn anchor(&self) -> String {
         format!("kernel-{}", self.index)

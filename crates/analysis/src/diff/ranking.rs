@@ -53,7 +53,7 @@ impl<'a> Ranking<'a> {
             let (name, total) = (&*side.name, side.total());
             variants.push(Variant { name, time, slowdown: 1.0, is_within_error: true, total });
         }
-        variants.sort_by_key(|variant| variant.time.nanoseconds);
+        variants.sort_by_cached_key(|variant| variant.time.nanoseconds);
         let best = variants[0].time.clone();
         for variant in &mut variants {
             variant.slowdown = best.speedup_over(&variant.time);

@@ -85,8 +85,8 @@ impl Canvas {
             starts.windows(2).filter(|pair| buffer_at(pair[0]).or(buffer_at(pair[1])).is_none());
         let gaps = unnamed.map(|pair| pair[1] - pair[0]);
         let mut gaps: Vec<u64> = gaps.filter(|&gap| gap > LEAST_GAP).collect();
-        gaps.sort_unstable_by(|a, b| b.cmp(a));
-        let gap = gaps.get(MAX_UNNAMED_REGIONS - 1).copied().unwrap_or(LEAST_GAP);
+        gaps.sort_unstable();
+        let gap = gaps.iter().nth_back(MAX_UNNAMED_REGIONS - 1).copied().unwrap_or(LEAST_GAP);
         let regions = starts.chunk_by(|&a, &b| {
             buffer_at(a) == buffer_at(b) && (buffer_at(a).is_some() || b - a <= gap)
         });

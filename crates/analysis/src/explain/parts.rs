@@ -66,7 +66,7 @@ impl<'a> Parts<'a> {
     pub fn new(launch: &'a Launch) -> Self {
         let mut buffers: Vec<_> =
             launch.info().buffers.iter().filter(|buffer| buffer.bytes > 0).collect();
-        buffers.sort_by_key(|buffer| buffer.base);
+        buffers.sort_by_cached_key(|buffer| buffer.base);
         let recent = vec![None; launch.sites().len()];
         Self { launch, buffers, recent, numbers: HashMap::new(), costs: Vec::new() }
     }

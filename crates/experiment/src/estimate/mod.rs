@@ -34,7 +34,7 @@ impl<'a> Estimate<'a> {
 
     /// The time in nanoseconds.
     pub fn nanoseconds(self) -> u64 {
-        (self.seconds() * 1e9).round() as u64
+        self.nanoseconds_of(self.row.figures.cycles)
     }
 
     /// The limiter of the launches that take most of the time.
@@ -79,6 +79,10 @@ impl<'a> Estimate<'a> {
     /// What the traces lack that the estimate needs, as a sentence to put beside it.
     pub fn caveat(self) -> Option<String> {
         self.row.gaps().time_caveat()
+    }
+
+    fn nanoseconds_of(self, cycles: u64) -> u64 {
+        cachesim_report::nanoseconds_of(cycles as f64, self.config.gpu.clock_mhz.into())
     }
 
     fn hertz(self) -> f64 {

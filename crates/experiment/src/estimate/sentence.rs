@@ -30,7 +30,7 @@ impl Estimate<'_> {
             Limiter::Latency => format!("Latency bounds it: {}", self.why_idle(busiest)),
             Limiter::Launch if self.typical_launch().figures.cycles <= 2 * start => format!(
                 "The launch itself bounds it: starting any kernel takes {}, which is {starting} of its time",
-                Cell::Nanoseconds((start as f64 / self.hertz() * 1e9) as u64),
+                Cell::Nanoseconds(self.nanoseconds_of(start)),
             ),
             _ if self.share(busiest) < 0.5 && limiter != Limiter::Launch => {
                 format!("{}; launching takes {starting} of its time", self.why_busy(busiest))

@@ -116,7 +116,7 @@ fn kernels(Run { results, explanation, entries, .. }: &Run) -> Markup {
         match heading {
             "Kernel" => Some(html! { (caveat_mark(entry)) (entry.link(&entry.name)) }),
             "Time" => Some(html! {
-                @if entry.is_sampled() { "~" }
+                @if entry.row.is_sampled() { "~" }
                 (cell) (meter(percent(entry.row.figures.cycles, shown[0].row.figures.cycles)))
             }),
             _ => None,
@@ -134,7 +134,7 @@ fn kernels(Run { results, explanation, entries, .. }: &Run) -> Markup {
             (left_out(explanation.kernels.len(), shown.len(), "They take least time; `--kernel` or `--benchmark` picks them."))
             p.faint {
                 "Click a heading to sort."
-                @if shown.iter().any(Entry::is_sampled) { " ~ marks a time that is scaled from a sample." }
+                @if shown.iter().any(|it| it.row.is_sampled()) { " ~ marks a time that is scaled from a sample." }
                 @if shown.iter().any(|entry| !entry.notes.is_empty()) {
                     " " span.caveat { "!" } "marks a kernel whose figures have a caveat."
                 }

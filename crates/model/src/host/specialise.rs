@@ -129,6 +129,8 @@ pub(crate) fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
+/// Few x86 processors lack AVX2, so there this copy is compiled for size, which is quicker.
+#[cfg_attr(target_arch = "x86_64", cold)]
 #[inline(never)]
 fn portably<A, B: ?Sized, T>(
     plan: &Plan,

@@ -51,7 +51,7 @@ pub(in crate::explain) fn culprits<'a>(
 ) -> Vec<(&'a Group<'a>, u64)> {
     let mut found: Vec<_> =
         groups.iter().filter_map(|group| Some((group, waste(group)?))).collect();
-    found.sort_by_key(|&(_, wasted)| std::cmp::Reverse(wasted));
+    found.sort_by_cached_key(|&(_, wasted)| std::cmp::Reverse(wasted));
     let (all, worst) =
         found.iter().fold((0, 0), |(all, worst), next| (all + next.1, next.1.max(worst)));
     let matters = all >= LEAST_WASTE && reaches(all, percent, whole);

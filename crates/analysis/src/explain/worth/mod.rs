@@ -135,7 +135,7 @@ impl<'a> Case<'a> {
 
     fn conclude(mut self, run: &Run) {
         let mut repairs = std::mem::take(&mut self.repairs);
-        repairs.sort_by_key(|&(_, saved)| Reverse(saved));
+        repairs.sort_by_cached_key(|&(_, saved)| Reverse(saved));
         for (number, (repair, saved)) in (1..).zip(repairs) {
             let mut faults = Arc::unwrap_or_clone(repair).faults;
             for fault in &mut faults {

@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
     /// lots that take as long, and the one in the middle of each lot stands for it.
     pub fn samples(&self, kernel: &Row<'a>, count: u64) -> Vec<(&'a LaunchResult, Sample<'a>)> {
         let mut launches = kernel.launches.clone();
-        launches.sort_by_key(|launch| launch.figures.cycles);
+        launches.sort_by_cached_key(|launch| launch.figures.cycles);
         let busy = |launch: &LaunchResult| self.busy(launch.figures.cycles);
         let total: u64 = launches.iter().map(|launch| busy(launch)).sum();
         let mut samples = Vec::<(&LaunchResult, Sample)>::new();

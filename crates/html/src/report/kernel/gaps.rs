@@ -25,12 +25,12 @@ fn exceeds(more: u64, less: u64) -> bool {
 pub(super) fn gaps(entry: &Entry, config: &Config) -> Vec<String> {
     let (counts, [l1, l2, dram]) = (&entry.kernel.total.tally.counters, links(&entry.kernel.total));
     let sentences = [
-        entry.is_sampled().then(|| SAMPLED.into()),
+        entry.row.is_sampled().then(|| SAMPLED.into()),
         smaller_l1(entry, config),
         reads_at_l2(l1, l2, counts, config),
         reads_at_dram(l2, dram, entry, config),
         writes_at_l2(l1, l2),
-        writes_at_dram(l2, dram, entry).filter(|_| !entry.is_sampled()),
+        writes_at_dram(l2, dram, entry).filter(|_| !entry.row.is_sampled()),
     ];
     sentences.into_iter().flatten().collect()
 }

@@ -89,7 +89,7 @@ fn conclusion(run: &Run, entry: &Entry, working_sets: &[WorkingSet]) -> Markup {
             dt { "Time" }
             dd {
                 strong { (Cell::Nanoseconds(estimate.nanoseconds())) } " by estimate"
-                @if entry.is_sampled() { " from a sample" }
+                @if entry.row.is_sampled() { " from a sample" }
                 @if entry.share != Cell::Percent(100.0) { ", " (entry.share) " of " (printable(&kernel.id.benchmark)) }
                 ". " (estimate.sentence())
                 @if let Some(caveat) = estimate.caveat() { p.doubt { (caveat) } }

@@ -124,17 +124,20 @@ impl SteadyLoop {
     fn find(leader: &[[u8; 8]], lanes: &[Lane]) -> Option<Self> {
         let length = unfinished(lanes).map(<[_]>::len).min()?;
         let longest = LONGEST_PERIOD.min(length / LEAST_ITERATIONS);
-        let repeats = |period: usize| same_tags(&leader[period..length], leader);
-        let (period, end) = (1..=longest)
-            .map(|period| (period, period + repeats(period)))
-            .find(|&(period, end)| end >= LEAST_ITERATIONS * period)?;
+        // Where the leader's tags stop repeating, looking no further than `end`.
+        let end_of_loop = |period: usize, start: usize, end: usize| {
+            start + same_tags(&leader[start..end], &leader[start - period..])
+        };
+        let period = (1..=longest).find(|&period| {
+            end_of_loop(period, period, LEAST_ITERATIONS * period) == LEAST_ITERATIONS * period
+        })?;
         if unfinished(lanes).any(|lane| same_tags(&lane[..period], leader) < period) {
             return None;
         }
         // The stretches grow, so one that fails costs little beside what those before it saved.
-        let (mut rows, mut leader_moves) = (period, Vec::new());
-        while rows < end {
-            let next = end.min(GROWTH * rows);
+        let (mut rows, mut next, mut leader_moves) =
+            (period, LEAST_ITERATIONS * period, Vec::new());
+        while rows < next {
             let stretch = rows - period..next;
             leader_moves.clear();
             leader_moves.extend(moves(&leader[stretch.clone()], period));
@@ -143,7 +146,7 @@ impl SteadyLoop {
             if !unfinished(lanes).skip(1).all(moves_alike) {
                 break;
             }
-            rows = next;
+            (rows, next) = (next, end_of_loop(period, next, length.min(GROWTH * next)));
         }
         (rows > period).then_some(Self { period, rows })
     }

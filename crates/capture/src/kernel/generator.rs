@@ -84,7 +84,7 @@ impl Generator {
         bytes
             .try_reserve_exact(count as usize * pattern.element_bytes())
             .with_context(|| format!("no memory for {count} elements"))?;
-        let mut word = 0;
+        let (mut word, width) = (0, pattern.element_bytes());
         for index in 0..count {
             word = match pattern {
                 Pattern::Zeros => 0,
@@ -101,7 +101,7 @@ impl Generator {
                     (word + self.draw() % step_limit) * u64::from(index > 0)
                 }
             };
-            bytes.extend(&word.to_le_bytes()[..pattern.element_bytes()]);
+            bytes.extend_from_slice(&word.to_le_bytes()[..width]);
         }
         Ok(bytes)
     }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use cachesim_layer::protocol::{self, Queue, Snapshot};
 use cachesim_output::{Content, OutputFile};
 use cachesim_record::{Device, Program};
@@ -166,7 +166,10 @@ impl KernelCapture {
         let Traced { mut launch, mut run, failed_check } =
             Worker::new(self.worker, folder.path(), self.launch_timeout)
                 .record(launch, &order, &|| signals.interrupts().count() > 0)
-                .map_err(|cause| Error::NotTraced { kernel: self.kernel.clone(), cause })?;
+                .map_err(|cause| match Device::all() {
+                    Ok(_) => anyhow!(Error::NotTraced { kernel: self.kernel.clone(), cause }),
+                    Err(no_device) => anyhow!(no_device),
+                })?;
         launch.info_mut().caveats.extend(failed_check);
         run.command_line = self.command_line(is_cuda);
         if !self.keep_source {
@@ -199,7 +202,10 @@ impl KernelCapture {
 
     /// The launch, as the layer would have described it.
     fn launch(&self, snapshot: Snapshot) -> Result<protocol::Launch> {
-        let device = choose_device(self.device.as_deref().unwrap_or("0"))?.identity;
+        // Starting the drivers takes as long as tracing a small kernel, so with no name only the
+        // worker does.
+        let device = self.device.as_deref().map(choose_device).transpose()?;
+        let device = device.map(|device| device.identity).unwrap_or_default();
         let given = self.local.iter().chain(&self.offset).map(Sizes::dimensions);
         let dimensions = given.fold(self.global.dimensions(), usize::max);
         Ok(protocol::Launch {

@@ -4,6 +4,16 @@ use super::shape::{AccessShape, Spans};
 use super::*;
 use crate::varint;
 
+/// By stride, its place among the common ones.
+const STRIDE_CODES: [u8; 17] = {
+    let (mut codes, mut code) = ([OTHER_STRIDE; 17], 0);
+    while code < COMMON_STRIDES.len() {
+        codes[COMMON_STRIDES[code] as usize] = code as u8;
+        code += 1;
+    }
+    codes
+};
+
 /// Encodes one stream of accesses. [`crate::WarpEncoder`] documents the methods.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct AccessEncoder {
@@ -65,12 +75,12 @@ impl AccessEncoder {
     #[inline]
     fn begin(&mut self, site: u32, step: u64, mask: u32, shape: u8, stride: i64) {
         self.output.cut_if_full();
-        let common = COMMON_STRIDES.iter().position(|&common| common == stride);
+        let stride_code = STRIDE_CODES.get(stride as usize).copied().unwrap_or(OTHER_STRIDE);
         let skipped = step.wrapping_sub(self.history.next_step) as i64;
         self.output.bytes.push(
             (u8::from(mask != self.history.mask) * HAS_MASK)
                 | (u8::from(skipped != 0) * HAS_STEP)
-                | common.map_or(OTHER_STRIDE, |code| code as u8) << STRIDE_SHIFT
+                | stride_code << STRIDE_SHIFT
                 | shape << SHAPE_SHIFT,
         );
         varint::write(&mut self.output.bytes, site.into());
@@ -80,7 +90,7 @@ impl AccessEncoder {
         if skipped != 0 {
             varint::write_signed(&mut self.output.bytes, skipped);
         }
-        if common.is_none() {
+        if stride_code == OTHER_STRIDE {
             varint::write_signed(&mut self.output.bytes, stride);
         }
         self.history.mask = mask;

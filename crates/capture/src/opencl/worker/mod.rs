@@ -91,6 +91,7 @@ impl Worker {
         }
     }
 
+    /// A launch that names no device is traced on the first.
     pub fn record(
         &mut self,
         launch: protocol::Launch,
@@ -126,7 +127,7 @@ impl Worker {
         traced.failed_check = trouble.map(|trouble| {
             format!("Its results could not be checked against the original kernel's: {trouble}.")
         });
-        if info.device == wanted_device {
+        if wanted_device.is_empty() || info.device == wanted_device {
             info.device_kind = Some(device_kind);
         } else {
             let used = std::mem::replace(&mut info.device, wanted_device);

@@ -65,7 +65,7 @@ impl<'a> Printer<'_, 'a> {
         let prefix = if scalar.bits() == 64 { "atom" } else { "atomic" };
         let old = self.temporaries(&Type::Scalar(word))?.concat();
         let statement = format!("{old} = {prefix}_{operation}(&AT({ty}, 0){arguments}); ");
-        self.at(pointer, scalar.bytes(), &statement, "strayed = 1; ")?;
+        self.at(pointer, scalar.bytes(), &statement, "STRAY; ")?;
         Ok(regroup(&[old], &[word], &[scalar]).concat())
     }
 
@@ -94,7 +94,7 @@ impl<'a> Printer<'_, 'a> {
              changed = seen ^ ({old} ^ {function}({old}, {value})) << bit; \
              }} while ({prefix}_cmpxchg(&AT({ty}, 0), seen, changed) != seen); "
         );
-        self.at(pointer, scalar.bytes(), &statement, "strayed = 1; ")?;
+        self.at(pointer, scalar.bytes(), &statement, "STRAY; ")?;
         Ok(old)
     }
 

@@ -24,8 +24,9 @@ const MACROS: &str = "
 #else
 #define USUALLY(test) (test)
 #endif
+#define STRAY ((volatile __global ulong *)control)[1] = 1
 #define WITHIN(offset, bytes, size) \\
-    (USUALLY((offset) < ((size) < (bytes) ? 0 : (size) - (bytes) + 1)) ? (offset) : (strayed = 1, 0ul))
+    (USUALLY((offset) < ((size) < (bytes) ? 0 : (size) - (bytes) + 1)) ? (offset) : (STRAY, 0ul))
 #define GLOBAL_OFFSET(address, bytes) WITHIN((address) - MEMORY_BASE, bytes, memory_bytes)
 #define LOCAL_OFFSET(address, bytes) WITHIN((address) - LOCAL_BASE, bytes, local_bytes)
 #define PRIVATE_OFFSET(address, bytes) WITHIN((address) - PRIVATE_BASE, bytes, PRIVATE_BYTES)
@@ -78,7 +79,6 @@ const ulong block0 = control[7], block1 = control[8], block2 = control[9];
 const ulong grid0 = control[10], grid1 = control[11], grid2 = control[12];
 const ulong offset0 = control[13], offset1 = control[14], offset2 = control[15];
 const ulong threads = block0 * block1 * block2;
-uint strayed = 0;
 ";
 
 const START_GROUP: &str = "
@@ -121,7 +121,6 @@ impl Printer<'_, '_> {
         source += &format!(
             "__kernel __attribute__((reqd_work_group_size({group_size}, 1, 1)))
 void {KERNEL_NAME}({PARAMETERS}{handles}) {{{START_KERNEL}{reads}{body}
-if (strayed) control[1] = 1;
 }}
 "
         );

@@ -8,7 +8,7 @@ use cachesim_trace::produce::stack_address;
 use cachesim_trace::{Kind, MAX_WARP_SIZE, STORED_WARP_SIZE, WarpEncoder};
 
 use crate::addresses::{AddressMap, Region};
-use crate::lockstep::Lockstep;
+use crate::lockstep::{LEAST_ROWS, Lockstep, ROWS};
 
 pub const BUNDLE_LANES: usize = MAX_WARP_SIZE as usize;
 pub const WARP_LANES: usize = STORED_WARP_SIZE as usize;
@@ -155,9 +155,12 @@ impl RecordDecoder<'_> {
         progress: &mut Progress,
     ) {
         let mut lockstep = Lockstep::default();
+        // A steady loop often follows a few other records.
+        let mut most = LEAST_ROWS;
         loop {
             while self.merge_steady(lanes, warps, progress) {}
-            let rows @ 1.. = lockstep.take(lanes) else { return };
+            let rows @ 1.. = lockstep.take(lanes, most) else { return };
+            most = ROWS;
             for (&tag, row) in lockstep.tags.iter().zip(&mut lockstep.addresses).take(rows) {
                 let Some(meaning) = self.instrumented.tags.get(tag as usize) else { return };
                 let mut row = &mut row[..];

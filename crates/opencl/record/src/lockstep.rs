@@ -5,9 +5,9 @@
 
 use crate::decoder::{BUNDLE_LANES, Lane, record};
 
-const ROWS: usize = 32;
+pub const ROWS: usize = 32;
 /// A shorter run is not worth the turning.
-const LEAST_ROWS: usize = 4;
+pub const LEAST_ROWS: usize = 4;
 
 /// Rows of records that all unfinished lanes of a bundle make together.
 pub struct Lockstep {
@@ -25,9 +25,9 @@ impl Default for Lockstep {
 }
 
 impl Lockstep {
-    /// Takes as many rows from the lanes as it can, and gives their number.
-    pub fn take(&mut self, lanes: &mut [Lane]) -> usize {
-        let (mut rows, mut place) = (ROWS, 0);
+    /// Takes as many rows from the lanes as it can, up to `most`, and gives their number.
+    pub fn take(&mut self, lanes: &mut [Lane], most: usize) -> usize {
+        let (mut rows, mut place) = (most.min(ROWS), 0);
         self.mask = 0;
         for (index, lane) in lanes.iter().enumerate().filter(|(_, it)| !it.records.is_empty()) {
             let run = &lane.records[..rows.min(lane.records.len())];

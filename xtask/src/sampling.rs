@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use wait4::Wait4;
 
+use crate::performance::cost;
 use crate::validate::cases;
 use crate::{figures, shell};
+
+const RUNS: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,10 +31,9 @@ impl Replay {
         let csv = trace.with_extension("csv");
         let mut command = Command::new(binary);
         command.arg(trace).args(["-j", "1", "--format", "csv", "-o"]).arg(&csv).args(flags);
-        let ended = command.spawn()?.wait4()?;
-        anyhow::ensure!(ended.status.success(), "{command:?} failed");
+        let seconds = cost(&mut command, RUNS)?.cpu_seconds;
         let row = csv::Reader::from_path(csv)?.deserialize().next().context("no launch")??;
-        Ok(Self { row, seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64() })
+        Ok(Self { row, seconds })
     }
 
     fn number(&self, column: &str) -> f64 {

@@ -34,14 +34,14 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy)]
-struct Cost {
-    cpu_seconds: f64,
+pub struct Cost {
+    pub cpu_seconds: f64,
     seconds: f64,
     mebibytes: u64,
 }
 
 /// The least of several runs, since noise only ever adds.
-fn cost(command: &mut Command, runs: usize) -> Result<Cost> {
+pub fn cost(command: &mut Command, runs: usize) -> Result<Cost> {
     let mut least = Cost { cpu_seconds: f64::MAX, seconds: f64::MAX, mebibytes: 0 };
     for _ in 0..runs {
         let start = Instant::now();
@@ -195,7 +195,7 @@ impl Bench {
                 ".traceg" => self.text("long.traceg", blocks, generate::matmul_accelsim)?,
                 _ => self.gct(&generate::matmul_launch(blocks)?)?,
             };
-            let Cost { cpu_seconds, mebibytes, .. } = cost(&mut self.cachesim(&[&path], "-j1"), 1)?;
+            let Cost { cpu_seconds, mebibytes, .. } = cost(&mut self.cachesim(&[&path], "-j1"), 3)?;
             let (millions, megabytes) = (
                 (blocks * generate::MATMUL_BLOCK_ACCESSES) as f64 / 1e6,
                 path.metadata()?.len() as f64 / 1e6,

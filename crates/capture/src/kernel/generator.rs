@@ -80,11 +80,11 @@ impl Generator {
                 return Ok(bytes);
             }
         };
-        let mut bytes = Vec::new();
+        let (mut bytes, width) = (Vec::new(), pattern.element_bytes());
         bytes
-            .try_reserve_exact(count as usize * pattern.element_bytes())
+            .try_reserve_exact(count as usize * width)
             .with_context(|| format!("no memory for {count} elements"))?;
-        let (mut word, width) = (0, pattern.element_bytes());
+        let mut word = 0;
         for index in 0..count {
             word = match pattern {
                 Pattern::Zeros => 0,

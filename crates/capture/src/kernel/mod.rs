@@ -202,8 +202,7 @@ impl KernelCapture {
 
     /// The launch, as the layer would have described it.
     fn launch(&self, snapshot: Snapshot) -> Result<protocol::Launch> {
-        // Starting the drivers takes as long as tracing a small kernel, so with no name only the
-        // worker does.
+        // Drivers are slow to start, so where no device is named only the worker starts them.
         let device = self.device.as_deref().map(choose_device).transpose()?;
         let device = device.map(|device| device.identity).unwrap_or_default();
         let given = self.local.iter().chain(&self.offset).map(Sizes::dimensions);

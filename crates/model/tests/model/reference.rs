@@ -178,11 +178,11 @@ proptest! {
         let mut roomy = generic(&overrides(&Design { l1, ..design }));
         assert_eq!(without_l1_shape(roomy.config()).unwrap(), without_l1_shape(other.config()).unwrap());
         if let (first, Some(l1_use)) = roomy.replay_for_l1_use(&launch).unwrap() {
-            let has_room = other.evictions_if_alike(&launch, &l1_use).is_some();
+            let has_room = other.evictions_if_alike(&launch, &l1_use) == Some(0);
             let mut second = other.replay(&launch).unwrap();
             second.occupancy = first.occupancy;
-            assert!(has_room || second.counters.l1_evictions > 0);
-            assert_eq!(has_room && second.counters.l1_evictions == 0, second == first);
+            assert_eq!(has_room, second.counters.l1_evictions == 0);
+            assert_eq!(has_room, second == first);
         }
     }
 

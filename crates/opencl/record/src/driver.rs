@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::ptr::{NonNull, null, null_mut};
 
-use opencl3::command_queue::{CommandQueue, enqueue_read_buffer, enqueue_write_buffer};
+use opencl3::command_queue::{CommandQueue, enqueue_write_buffer};
 use opencl3::context::Context;
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
@@ -246,6 +246,7 @@ impl Driver {
         let (queue, mut events) = (self.queue.get(), Vec::new());
         let mut enqueue = || -> Result<()> {
             for (storage, bytes) in inputs {
+                // The queue's own method wants the buffer borrowed mutably, and it may be an output too.
                 let (buffer, from) = (storage.buffer().get(), bytes.as_ptr().cast());
                 // SAFETY: The driver checks the range, and the queue is finished before the borrow ends.
                 let event = unsafe {
@@ -264,21 +265,16 @@ impl Driver {
             }
             events.push(self.enqueue(launch)?);
             for (storage, bytes) in &mut *outputs {
-                let (buffer, to) = (storage.buffer().get(), bytes.as_mut_ptr().cast());
                 // SAFETY: As for the inputs.
-                let event = unsafe {
-                    enqueue_read_buffer(
-                        queue,
-                        buffer,
+                events.push(unsafe {
+                    self.queue.enqueue_read_buffer(
+                        storage.buffer(),
                         CL_NON_BLOCKING,
                         0,
-                        bytes.len(),
-                        to,
-                        0,
-                        null(),
-                    )
-                };
-                events.push(Event::new(event.map_err(ClError)?));
+                        bytes,
+                        &[],
+                    )?
+                });
             }
             Ok(())
         };
